@@ -1,0 +1,43 @@
+"""Learn from neighbour graphs.
+
+Names load on first use, so importing the package loads neither Numba nor scikit-learn.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nearkin.files.models import load as load
+    from nearkin.files.models import save as save
+    from nearkin.files.tables import read_table as read_table
+    from nearkin.graph.associated import k_associated_graph as k_associated_graph
+    from nearkin.search.index import NeighborIndex as NeighborIndex
+    from nearkin.search.transformer import NeighborsTransformer as NeighborsTransformer
+    from nearkin.supervised.kaog import KAOGClassifier as KAOGClassifier
+    from nearkin.supervised.knn import KNNClassifier as KNNClassifier
+    from nearkin.supervised.knn import KNNRegressor as KNNRegressor
+
+_HOMES = {
+    "KAOGClassifier": "supervised.kaog",
+    "KNNClassifier": "supervised.knn",
+    "KNNRegressor": "supervised.knn",
+    "NeighborIndex": "search.index",
+    "NeighborsTransformer": "search.transformer",
+    "k_associated_graph": "graph.associated",
+    "load": "files.models",
+    "read_table": "files.tables",
+    "save": "files.models",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Sparse graphs from neighbour lists, and their components."""

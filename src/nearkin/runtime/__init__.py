@@ -1,0 +1,1 @@
+"""The kernel decorator, vector instructions and the thread pool."""

@@ -1,0 +1,1 @@
+"""Votes, k-NN and KAOG."""
