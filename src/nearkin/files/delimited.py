@@ -11,6 +11,7 @@ import polars as pl
 from nearkin.files.layout import Layout, find_layout, offset_after, records
 
 _PANDAS_PLACEHOLDER = re.compile(r"Unnamed: \d+")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
 _BATCH_ROWS = 20_000
 
 
@@ -58,17 +59,36 @@ def _is_blank(column: pl.Series) -> pl.Series:
     return (column.str.strip_chars() == "").fill_null(True)
 
 
+def _is_well_quoted(text: str, delimiter: str) -> bool:
+    """Whether quotes only enclose whole cells. Polars' regular expressions check this in linear time."""
+    ends = rf"\x{ord(delimiter):02x}\n"
+    cell = rf'("([^"]|"")*"\r?|[^"{ends}]*)'
+    return bool(pl.Series([text]).str.contains(rf"^{cell}([{ends}]{cell})*$").item())
+
+
 def _split_regular(text: str, layout: Layout, names: list[str]) -> tuple[pl.DataFrame, pl.Series] | None:
     """Split with Polars, or give None unless every row is certain to have come through whole.
 
-    Polars is fast, but it pads short rows in silence and its errors name no line.
+    Polars is fast, but it pads short rows and drops stray quotes in silence, and its errors name no line.
     """
-    body = text[offset_after(text, layout.header.last_line) :].rstrip("\r\n").encode()
-    if layout.spaces_before_quotes or (b"\r" in body and body.count(b"\r") != body.count(b"\r\n")):
+    quoted = '"' in text
+    if layout.spaces_before_quotes or (quoted and not _is_well_quoted(text, layout.delimiter)):
         return None
+    if "\r" in text and _LONE_RETURN.search(text):
+        return None
+    # Polars wants one closing line end: without it, an extra empty cell on the last row goes unnoticed.
+    if not text.endswith("\n") or text.endswith(("\n\n", "\n\r\n")):
+        text = text.rstrip("\r\n") + "\n"
+    data = text.encode()
+    start = len(text[: offset_after(text, layout.header.last_line)].encode())
     try:
         cells = pl.read_csv(
-            body, has_header=False, separator=layout.delimiter, infer_schema=False, null_values=""
+            data,
+            has_header=False,
+            skip_lines=layout.header.last_line,
+            separator=layout.delimiter,
+            infer_schema=False,
+            null_values="",
         )
     except (pl.exceptions.PolarsError, OSError):
         return None
@@ -81,12 +101,11 @@ def _split_regular(text: str, layout: Layout, names: list[str]) -> tuple[pl.Data
         return cells.select(pl.sum_horizontal(counts).cast(pl.Int64)).to_series()
 
     lines = pl.int_range(cells.height, eager=True) + layout.header.last_line + 1
-    quoted = b'"' in body
     if cells[:, -1].has_nulls():  # Either an empty last cell or a short row: the delimiters tell.
         in_cells = int(count_in_cells(layout.delimiter).sum()) if quoted else 0
-        if body.count(layout.delimiter.encode()) - in_cells != (cells.width - 1) * cells.height:
+        if data.count(layout.delimiter.encode(), start) - in_cells != (cells.width - 1) * cells.height:
             return None
-    if quoted and body.count(b"\n") >= cells.height:
+    if quoted and data.count(b"\n", start, -1) >= cells.height:
         breaks = count_in_cells("\n")
         lines += breaks.cum_sum() - breaks
 
