@@ -1,0 +1,70 @@
+"""Data, timing and tables shared by the benchmarks."""
+
+import gzip
+import time
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from nearkin import read_table
+
+
+@cache
+def table(folder, name):
+    """Features and labels of `name`.csv or .csv.gz, whose target is the column `class`."""
+    frame = read_table(next(Path(folder).glob(f"{name}.csv*")), target="class")
+    return frame.drop("class"), frame["class"].to_numpy()
+
+
+def numbers(folder, name):
+    features, labels = table(folder, name)
+    return np.ascontiguousarray(features.cast(pl.Float32).to_numpy()), labels
+
+
+@cache
+def fashion(folder, part):
+    with gzip.open(Path(folder) / f"{part}-images-idx3-ubyte.gz") as file:
+        return np.frombuffer(file.read(), np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
+
+
+def gaussian(count, width, seed=0):
+    return np.random.default_rng(seed).standard_normal((count, width), np.float32)
+
+
+def _once(job):
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def best_time(job, budget=0.6, hopeless=np.inf):
+    """The best of as many runs as fit the budget in seconds, at least two, unless the first is hopeless."""
+    time.sleep(0.15)  # the previous contender's idle threads spin for a while
+    times = [_once(job)]
+    while times[0] < hopeless and (len(times) < 2 or sum(times) < budget):
+        times.append(_once(job))
+    return min(times)
+
+
+def fastest(jobs):
+    """The name and time of the fastest job."""
+    times = {}
+    for name, job in jobs.items():
+        times[name] = best_time(job, hopeless=1.5 * min(times.values(), default=np.inf))
+    return min(times.items(), key=lambda pair: pair[1])
+
+
+def row(*cells):
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def geometric_mean(ratios):
+    return float(np.exp(np.mean(np.log(ratios))))

@@ -1,0 +1,74 @@
+"""What every kind of search hands back: ranked neighbours, a batch of queries at a time."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+
+from nearkin.runtime.arrays import Array, aligned
+from nearkin.runtime.threads import chunks, map_threads
+from nearkin.search.copies import Copies
+from nearkin.search.ranking import COUNTED_UP_TO, rank
+
+Result = TypeVar("Result")
+
+
+class Batch(NamedTuple):
+    """Query ``asking[i]`` has the entries from ``starts[i]`` to ``starts[i + 1]``.
+
+    Queries and neighbours are first copies. A row that is asked about is among its own neighbours.
+    """
+
+    asking: Array
+    starts: Array
+    rows: Array
+    distances: Array
+
+
+class Questions(NamedTuple):
+    """Queries, made ready for one search."""
+
+    copies: Copies
+    count: int  # type: ignore[assignment]  # of distinct queries
+    # The measured candidates for a slice of them, given k (or 0) and the radius. Each batch is the
+    # caller's until it asks for the next.
+    candidates: Callable[[slice, int, float], Iterator[Batch]]
+    pair_cost: float  # processor cycles to screen one query against one row, roughly
+
+
+def ranked(batch: Batch, k: int, radius: float) -> Batch:
+    """Sort and cut in place: to the k nearest and all that tie with them or, for a k of 0, to the radius."""
+    rank(batch.starts, batch.rows, batch.distances, k, radius, aligned((2, COUNTED_UP_TO + 16), np.float64))
+    return batch
+
+
+class Search(ABC):
+    """An exact search over fixed points."""
+
+    copies: Copies
+    n_points: int  # distinct ones
+
+    @abstractmethod
+    def ask(self, queries: Any, threads: int) -> Questions:
+        """Prepare these points as queries, or for None, the search's own."""
+
+    @abstractmethod
+    def restricted(self, new_ids: Array, copies: Copies) -> Self:
+        """This search with each first copy renamed to ``new_ids[row]``, or left out where that is -1."""
+
+    def each_batch(
+        self, questions: Questions, consume: Callable[[Batch], Result], threads: int, k: int = 0, radius: float = np.inf
+    ) -> list[Result]:
+        """Give ``consume`` the k nearest points of each query, ties included, or those within the radius."""
+        k = 0 if k >= self.n_points else k
+
+        def answer(part: slice) -> list[Result]:
+            return [consume(ranked(batch, k, radius)) for batch in questions.candidates(part, k, radius)]
+
+        # Chunks small enough for the cache, for even shares and for a prompt Ctrl-C, yet worth a call.
+        scanned = self.n_points * questions.pair_cost
+        size = min(65536 // (k + 8), questions.count // (8 * threads), 1e10 // scanned)
+        size = max(size, min(256, 1e6 // scanned), 1)
+        parts = chunks(questions.count, 32 * int(-(-size // 32)))
+        return [result for results in map_threads(answer, parts, threads) for result in results]
