@@ -125,3 +125,16 @@ def gather_columns(typer: Any, array: Any, rows: Any, column: Any) -> Any:
         return _as_doubles(builder, vectors)
 
     return LanesType(types.float64, 8, 8)(array, rows, types.intp), _on_array(body)
+
+
+@primitive
+def prefetch(typer: Any, array: Any, offset: Any) -> Any:
+    """Start loading the cache line at a flat offset."""
+
+    def body(builder: Any, memory: _Memory, at: Any) -> None:
+        address, word = builder.bitcast(memory.at(at), cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # to read, into all caches, as data
+
+    return types.none(array, types.intp), _on_array(body)

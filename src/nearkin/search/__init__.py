@@ -1,9 +1,10 @@
 """Exact neighbour search: filter fast and roughly, with proven margins, then measure the survivors exactly.
 
-``index``       the public class; ``batches`` runs the steps below over chunks of queries
+``index``       the public class; ``batches`` is what any search hands back, ``lists`` spreads that over rows
 ``metrics``     a fitted metric, which turns rows into points; ``distance`` measures them in float64
 ``copies``      equal rows, which are searched once
-``sieves``      rough images of the points, and the choice among them
+``sieves``      rough images of the points (``frame``, ``codes``, ``axes``); ``dense`` chooses among them
+``sifting``     queries going through a sieve, within its ``margins``
 ``tree``        the k-d tree over an image
 ``walk``        a group of queries, one to a vector lane, walks the tree and screens its leaves by ``tiles``
 ``collector``   each lane's bound on its k-th distance, and the points that may lie within it

@@ -31,9 +31,7 @@ class Questions(NamedTuple):
 
     copies: Copies
     count: int  # type: ignore[assignment]  # of distinct queries
-    # The measured candidates for a slice of them, given k (or 0) and the radius. Each batch is the
-    # caller's until it asks for the next.
-    candidates: Callable[[slice, int, float], Iterator[Batch]]
+    answer: Callable[[slice, int, float], Iterator[Batch]]  # a slice of them, given k (or 0) and the radius
     pair_cost: float  # processor cycles to screen one query against one row, roughly
 
 
@@ -64,7 +62,7 @@ class Search(ABC):
         k = 0 if k >= self.n_points else k
 
         def answer(part: slice) -> list[Result]:
-            return [consume(ranked(batch, k, radius)) for batch in questions.candidates(part, k, radius)]
+            return [consume(batch) for batch in questions.answer(part, k, radius)]
 
         # Chunks small enough for the cache, for even shares and for a prompt Ctrl-C, yet worth a call.
         scanned = self.n_points * questions.pair_cost

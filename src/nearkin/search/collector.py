@@ -19,7 +19,7 @@ TILE_ROWS = 8 if WIDE_REGISTERS else 4  # as many as leave registers for the que
 # Rows of `Collector.bounds`. LIMIT = KTH * gain + FLOOR, where the last two cover all rounding.
 KTH, LIMIT, FLOOR, TILE = range(4)
 # Places in `Collector.state`.
-TURN, OVERFLOWED, WAITING = range(3)
+TURN, OVERFLOWED, WAITING, REACHED, HITS = range(5)
 _DEPTH = 32
 
 
@@ -34,9 +34,10 @@ class Collector(NamedTuple):
     tile_positions: Array
     state: Array
     gain: float
+    caution: float  # the share of each slack that is added; below 1, the caller must check the result
 
 
-def new_collector(lanes: int, dtype: DTypeLike, k: int, capacity: int, gain: float) -> Collector:
+def new_collector(lanes: int, dtype: DTypeLike, k: int, capacity: int, gain: float, caution: float) -> Collector:
     lists = -(-k // _DEPTH)
     return Collector(
         aligned((TILE + TILE_ROWS, lanes), dtype),
@@ -45,8 +46,9 @@ def new_collector(lanes: int, dtype: DTypeLike, k: int, capacity: int, gain: flo
         np.empty((lanes, capacity), np.int32),
         np.empty((lanes, capacity), dtype),
         np.zeros(2 * TILE_ROWS, np.int32),
-        np.zeros(3, np.int64),
+        np.zeros(HITS + 2 * TILE_ROWS, np.int64),
         gain,
+        caution,
     )
 
 
@@ -76,14 +78,22 @@ def _set_kth(collector: Collector, kth: Lanes) -> None:
 
 
 @inlined
+def _upper_bounds(collector: Collector, row: int, slacks: Array, like: Lanes) -> Lanes:
+    lower = load(collector.bounds, (TILE + row) * width_of(like), like)
+    if len(slacks):
+        return lower + slacks[np.uint32(collector.tile_positions[row])] * np.float32(collector.caution)
+    return lower
+
+
+@inlined
 def _tighten(collector: Collector, count: int, slacks: Array, like: Lanes) -> None:
-    """Insert the tile's upper bounds: its lower ones plus the slack, if any, of their rows."""
+    """Insert the tile's upper bounds into the sorted lists, without a branch on any lane."""
     best, bounds, lanes = collector.best, collector.bounds, width_of(like)
     lists, depth = best.shape[0], best.shape[1]
     kth = load(bounds, KTH * lanes, like)
     improving = 0
     for row in range(TILE_ROWS):
-        improving |= np.int64(bits(load(bounds, (TILE + row) * lanes, like) < kth) != 0) << row
+        improving |= np.int64(bits(_upper_bounds(collector, row, slacks, like) < kth) != 0) << row
     improving &= (1 << count) - 1
     if not improving:
         return
@@ -91,12 +101,7 @@ def _tighten(collector: Collector, count: int, slacks: Array, like: Lanes) -> No
     while improving:
         row = first_bit(improving)
         improving &= improving - 1
-        upper = load(bounds, (TILE + row) * lanes, like)
-        if len(slacks):
-            upper = upper + slacks[np.uint32(collector.tile_positions[row])]
-            if not bits(upper < kth):
-                continue
-        moving = upper
+        moving = upper = _upper_bounds(collector, row, slacks, like)
         for slot in range(turn * depth, (turn + 1) * depth):
             held = load(best, slot * lanes, like)
             store(best, slot * lanes, minimum(moving, held))
@@ -130,14 +135,19 @@ def offer(collector: Collector, tile: Lanes, count: int, slacks: Array, like: La
     if collector.best.shape[0]:
         _tighten(collector, count, slacks, like)
     limit, capacity = limit_of(collector, like), collector.log_positions.shape[1]
-    per_word = 64 // lanes
-    for first in range(0, count, per_word):
+    # The hits as the bits of a few words. Listing the words that have any spares a guess at each.
+    per_word, words, n_words = 64 // lanes, collector.state[HITS:], np.uint64(0)
+    for first in range(0, TILE_ROWS, per_word):
         hits = 0
         for row in range(per_word):
             within = bits(load(bounds, (TILE + first + row) * lanes, like) <= limit)
             hits |= (within if first + row < count else 0) << row * lanes
+        words[n_words], words[n_words + np.uint64(1)] = hits, first * lanes
+        n_words += np.uint64(2 * (hits != 0))
+    for word in range(np.uint64(0), n_words, np.uint64(2)):
+        hits, base = words[word], words[word + np.uint64(1)]
         while hits:
-            hit = np.uint64(first_bit(hits) + first * lanes)
+            hit = np.uint64(base + first_bit(hits))
             hits &= hits - 1
             row_hit, lane = hit // np.uint64(lanes), hit % np.uint64(lanes)
             entry = collector.logged[lane]

@@ -1,149 +1,105 @@
-"""The search over dense rows: choose a sieve, shortlist with it, and measure the shortlist."""
+"""The search over dense rows, and its choice of sieve."""
 
 import copy
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from nearkin.runtime import lanes
-from nearkin.runtime.arrays import Array, aligned, evenly_spaced, frozen
+from nearkin.runtime.arrays import Array, evenly_spaced, frozen
 from nearkin.runtime.threads import over_rows
-from nearkin.search import sieves
-from nearkin.search.batches import Batch, Questions, Search, ranked
-from nearkin.search.collector import new_collector
+from nearkin.search.batches import Questions, Search
 from nearkin.search.copies import Copies, find_copies
-from nearkin.search.distance import BATCH, measure
+from nearkin.search.margins import find_margins
 from nearkin.search.metrics import Metric
-from nearkin.search.sieves import Arranged, Sieve, build_sieve, image_radius, terms_and_gain
-from nearkin.search.tiles import Group, Products, Terms
-from nearkin.search.walk import Route, shortlist
+from nearkin.search.sieves import Arranged, Kind, Sieve, build_sieve
+from nearkin.search.sifting import Sifting
 
-_PRODUCTS_FROM_WIDTH = 12
 _PLANNED_FROM = 512  # on fewer points, choosing costs more than it saves
-_PROBE_K = 8
+_DIFFERENCES = [Kind.FLOAT_DIFFERENCES, Kind.DOUBLE_DIFFERENCES]
 
 
 class DenseSearch(Search):
-    def __init__(self, metric: Metric, points: Array, threads: int, kind: int | None = None) -> None:
-        """Search ``points``, which must not change afterwards. ``kind`` overrides the choice of sieve."""
-        self.metric, self.points, self.formula = metric, frozen(points), metric.formula()
+    def __init__(self, metric: Metric, points: Array, threads: int) -> None:
+        """Search ``points``, which must not change afterwards."""
+        self._metric, self._points = metric, frozen(points)
         self.copies = find_copies(points, threads)
-        self._gaps = self._gaps_in(points)
-        flat = points.reshape(-1)
-        peaks = over_rows(lambda part: max(np.fmax.reduce(flat[part]), -np.fmin.reduce(flat[part])), len(flat), 1, threads)
-        self._magnitude = float(np.nan_to_num(np.fmax.reduce(peaks)))
-        self._for_gaps: Sieve | None = None
         self.n_points = len(self.copies.firsts())
-        self._sieve = self._choose_sieve(self._kinds() if kind is None else [kind], threads, self.copies.firsts)
-        self._margins = terms_and_gain(self._sieve.imaging, metric, self.formula, self._gaps)
+        self._gaps, self._magnitude = self._gaps_in(points), _magnitude(points, threads)
+        self._sieve = self._choose_sieve(self._kinds(), self.copies.firsts, threads)
+        self._margins = find_margins(self._sieve, metric, self._gaps)
+        self._sieve_for_gaps: Sieve | None = None
 
     def _gaps_in(self, points: Array) -> Array:
-        if self.metric.ranges is None:
+        if self._metric.ranges is None:
             return np.zeros(points.shape[1], np.bool_)
         return np.asarray(np.isnan(points).any(axis=0))
 
-    def _kinds(self) -> list[int]:
+    def _kinds(self) -> list[Kind]:
         """The sieves that could serve, fastest first."""
-        width, metric = self.points.shape[1], self.metric
+        width, metric = self._points.shape[1], self._metric
         if width > 1 << 18:  # float32 sums this long have no useful error bound
-            return [sieves.DOUBLE_DIFFERENCES]
+            return [Kind.DOUBLE_DIFFERENCES]
         if self.n_points < _PLANNED_FROM:
-            return [sieves.FLOAT_DIFFERENCES]
-        kinds = [sieves.FLOAT_DIFFERENCES, sieves.DOUBLE_DIFFERENCES]
+            return [Kind.FLOAT_DIFFERENCES]
         euclidean = metric.power == 2 and not (metric.is_category.any() or self._gaps.any())
-        if euclidean and _PRODUCTS_FROM_WIDTH <= width <= 1 << 15:
-            kinds = [sieves.BYTE_PRODUCTS] * lanes.BYTE_PRODUCTS + [sieves.FLOAT_PRODUCTS, *kinds]
-        return kinds
+        if not euclidean or not 7 <= width <= 1 << 15 or (width < 16 and self._spanned_dimensions() < 6):
+            return _DIFFERENCES
+        return [Kind.BYTE_PRODUCTS] * lanes.BYTE_PRODUCTS + [Kind.FLOAT_PRODUCTS, *_DIFFERENCES]
 
-    def _choose_sieve(self, kinds: list[int], threads: int, new_ids: Callable[[], Array]) -> Sieve:
-        """The first kind that is fine enough for these points. All are exact; a coarse one is only slow."""
-        for kind in kinds:
-            sieve = build_sieve(kind, self.metric, self.formula, self.points, new_ids(), self._magnitude, threads)
-            tolerated = 16 + self.n_points * {sieves.BYTE_PRODUCTS: 1 / 200, sieves.FLOAT_PRODUCTS: 1 / 2000}.get(kind, 0)
-            if kind == kinds[-1] or self._needless_candidates(sieve) <= tolerated:
-                return sieve
-            del sieve
-        raise AssertionError
+    def _spanned_dimensions(self) -> float:
+        """How many equally strong directions would spread a sample as widely (the participation ratio)."""
+        sample = self._points[evenly_spaced(len(self._points), 256)].astype(np.float64)
+        sample /= self._magnitude if self._metric.ranges is None else self._metric.formula().units
+        sample -= sample.mean(axis=0)
+        scatter = np.einsum("ij,ik->jk", sample, sample)
+        return float(np.trace(scatter) ** 2 / max(np.square(scatter).sum(), 1e-300))
 
-    def _needless_candidates(self, sieve: Sieve) -> float:
-        """How many points a query has to measure in vain, on a sample."""
+    def _choose_sieve(self, kinds: list[Kind], ids: Callable[[], Array], threads: int) -> Sieve:
+        """The first kind that is fine enough for these points. All are exact; one too coarse is only slow."""
+        sieve = build_sieve(kinds[0], self._metric, self._points, ids(), self._magnitude, threads)
+        if len(kinds) == 1 or self._is_fine_enough(sieve):
+            return sieve
+        del sieve
+        return self._choose_sieve(kinds[1:], ids, threads)
+
+    def _is_fine_enough(self, sieve: Sieve) -> bool:
+        """Whether, on a sample, the points measured in vain cost less than the slower tiles of a finer sieve."""
         image, ids, imaged = sieve.arranged
         positions = evenly_spaced(imaged, sieve.imaging.lanes)
-        probes = Arranged(type(image)(*(part[positions] for part in image)), ids[positions], len(positions))
-        margins = terms_and_gain(sieve.imaging, self.metric, self.formula, self._gaps)
-        needless = 0
-        for batch in self._candidates(sieve, margins, self.points, probes, slice(0, len(positions)), _PROBE_K, np.inf):
-            needless += int(batch.starts[-1])
-            needless -= int(ranked(batch, _PROBE_K, np.inf).starts[-1])
-        return needless / max(len(positions), 1)
+        count, width = len(positions), self._points.shape[1]
+        probes = Arranged(type(image)(*(part[positions] for part in image)), ids[positions], count)
+        sifting = Sifting(sieve, find_margins(sieve, self._metric, self._gaps), self._points, self._points, probes)
+        needed = sum(int(batch.starts[-1]) for batch in sifting.batches(slice(0, count), 8, np.inf))
+        # In processor cycles. A group of queries screens about four times the rows that one of them reaches.
+        wasted = (sifting.rows_measured - needed - 12 * count) * (80 + width)
+        return wasted <= min(4 * sifting.rows_reached, count * imaged) * width / 40
 
     def ask(self, queries: Array | None, threads: int) -> Questions:
         sieve, margins = self._sieve, self._margins
         if queries is None:
-            queries, copies, arranged = self.points, self.copies, sieve.arranged
+            queries, copies, arranged = self._points, self.copies, sieve.arranged
         else:
             queries, gaps = frozen(queries), self._gaps_in(queries)
             if (gaps > self._gaps).any():
                 if sieve.imaging.coding:  # products know no gaps
-                    kinds = [sieves.FLOAT_DIFFERENCES, sieves.DOUBLE_DIFFERENCES]
-                    sieve = self._for_gaps = self._for_gaps or self._choose_sieve(kinds, threads, sieve.arranged.ids.copy)
-                margins = terms_and_gain(sieve.imaging, self.metric, self.formula, gaps | self._gaps)
+                    sieve = self._sieve_for_gaps or self._choose_sieve(_DIFFERENCES, sieve.arranged.ids.copy, threads)
+                    self._sieve_for_gaps = sieve
+                margins = find_margins(sieve, self._metric, gaps | self._gaps)
             copies = find_copies(queries, threads)
-            arranged = sieve.imaging.arrange(queries, copies.firsts(), sieves.LEAF.get("q",2) * sieve.imaging.lanes, threads)[0]
-        candidates = partial(self._candidates, sieve, margins, queries, arranged)
-        return Questions(copies, len(arranged.ids), candidates, queries.shape[1] / 16)
+            arranged = sieve.imaging.arrange_queries(queries, copies.firsts(), threads)
+        sifting = Sifting(sieve, margins, self._points, queries, arranged)
+        return Questions(copies, len(arranged.ids), sifting.batches, queries.shape[1] / 16)
 
     def restricted(self, new_ids: Array, copies: Copies) -> Self:
         search = copy.copy(self)
-        search.copies, search._sieve, search._for_gaps = copies, self._sieve.without(new_ids), None
+        search.copies, search._sieve, search._sieve_for_gaps = copies, self._sieve.without(new_ids), None
         search.n_points = len(search._sieve.arranged.ids)
         return search
 
-    def _candidates(
-        self,
-        sieve: Sieve,
-        margins: tuple[Terms, float],
-        queries: Array,
-        arranged: Arranged,
-        part: slice,
-        k: int,
-        radius: float,
-    ) -> Iterator[Batch]:
-        imaging, (image, ids, imaged), (terms, gain) = sieve.imaging, sieve.arranged, margins
-        n_lanes, first = imaging.lanes, part.start
-        route = Route(
-            sieve.tree,
-            ids[:imaged],
-            ids[imaged:],
-            np.empty(sieve.depth + 2 * n_lanes + 2, np.int32),
-            np.zeros(len(sieve.tree.nodes), np.bool_),
-            max(sieve.leaf_size, 2 * k),
-            image_radius(imaging, self.metric, self.formula, radius),
-        )
-        parts = (image.codes, image.sketch) if isinstance(image, Products) else (image.leading[:, :0],) * 2
-        by_lane = (aligned((rows.shape[1], n_lanes), rows.dtype) for rows in (image.leading, *parts))
-        group = Group(*by_lane, aligned((3, n_lanes), imaging.dtype))  # type: ignore[call-arg]
-        everything = k == 0 and radius == np.inf
-        expected = self.n_points if everything else 2 * k + 16
-        capacity, room = 2 * expected + 200, min((part.stop - first) * expected, n_lanes * expected + (1 << 17))
-        work = aligned((BATCH * (BATCH + 1) + queries.shape[1],), np.float64)
-        while first < part.stop:
-            collector = new_collector(n_lanes, imaging.dtype, k, 2 if everything else capacity, gain)
-            starts, rows = np.empty(part.stop - first + 1, np.int64), np.empty(room + BATCH, np.int32)
-            usable = 0 if everything else arranged.imaged
-            done, log_full = shortlist(
-                image, terms, route, arranged.image, usable, first, part.stop, group, collector, starts, rows[:room]
-            )
-            if log_full:
-                capacity *= 4
-            elif done < min(8 * n_lanes, part.stop - first) and room < max(1 << 20, 2 * self.n_points):
-                room *= 4
-            if done:
-                filled = int(starts[done])
-                rows[filled : filled + BATCH] = 0
-                batch = Batch(arranged.ids[first : first + done], starts[: done + 1], rows, np.empty(filled + BATCH))
-                measure(self.formula, self.points, queries, *batch, work)
-                yield batch
-                first += done
+
+def _magnitude(points: Array, threads: int) -> float:
+    flat = points.reshape(-1)
+    peaks = over_rows(lambda part: max(np.fmax.reduce(flat[part]), -np.fmin.reduce(flat[part])), len(flat), 1, threads)
+    return float(np.fmax.reduce([0, *peaks]))

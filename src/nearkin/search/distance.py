@@ -7,7 +7,7 @@ import numpy as np
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
 from nearkin.runtime.lanes import Lanes, absolute, add_product, maximum, minimum, square_root, where
-from nearkin.runtime.transfers import gather_column, gather_columns, load, store, zeros
+from nearkin.runtime.transfers import gather_column, gather_columns, load, prefetch, store, zeros
 
 # Column rules. A gap costs the column's weight under the HEOM rules, and nothing under the Gower ones.
 SQUARE, ABSOLUTE, LARGEST, HEOM_NUMBER, HEOM_CATEGORY, GOWER_NUMBER, GOWER_CATEGORY = range(7)
@@ -15,7 +15,10 @@ SQUARE, ABSOLUTE, LARGEST, HEOM_NUMBER, HEOM_CATEGORY, GOWER_NUMBER, GOWER_CATEG
 SUM, ROOT, SCALED_ROOT, MEAN, ANGLE = range(5)
 
 BATCH = 8  # points measured at once, one to a lane
+_AHEAD = 8  # queries whose rows are already on their way from memory
 _ZOOM = 2.0**600  # brings squares that left the range of float64 back into it
+
+Sums = tuple[Lanes, Lanes, float]  # the total; the weight present or the rows' squares; the query's squares
 
 
 class Formula(NamedTuple):
@@ -53,33 +56,50 @@ def mean_over_present(total: Lanes, present: Lanes) -> Lanes:
 
 
 @inlined
+def _add_column(
+    finish: int, formula: Formula, column: int, values: Lanes, asked: float, sums: Sums, zoom: float
+) -> Sums:
+    total, other, length = sums
+    if finish == ROOT:
+        return add_term(SQUARE, total, (values - asked) * zoom, 0.0), other, length
+    if finish == ANGLE:
+        return add_product(total, values, asked), add_product(other, values, values), length + asked * asked
+    difference = values - asked
+    if finish != SUM:
+        other = add_presence(other, difference, formula.weights[column])
+        difference = difference / formula.units[column]
+    return add_term(formula.rules[column], total, difference, formula.weights[column]), other, length
+
+
+@inlined
+def _add_columns(
+    finish: int, formula: Formula, points: Array, rows: Array, query: Array, work: Array, zoom: float
+) -> Sums:
+    """Each lane adds the columns of its row from left to right, as a plain loop would."""
+    width, step, blank = np.uint64(points.shape[1]), np.uint64(BATCH), zeros(work, BATCH, 1)
+    sums, whole = (blank, blank, 0.0), width - width % step
+    for first in range(np.uint64(0), whole, step):
+        store(work, 0, gather_columns(points, rows, first))
+        for within in range(step):
+            values = load(work, within * step, blank)
+            sums = _add_column(finish, formula, first + within, values, np.float64(query[first + within]), sums, zoom)
+    for column in range(whole, width):
+        values = gather_column(points, rows, column)
+        sums = _add_column(finish, formula, column, values, np.float64(query[column]), sums, zoom)
+    return sums
+
+
+@inlined
 def _measure_batch(formula: Formula, points: Array, rows: Array, query: Array, work: Array, zoom: float) -> Lanes:
-    """Distances to eight rows. Each lane adds its columns from left to right, as a plain loop would."""
-    finish, width = formula.finish, np.uint64(points.shape[1])
-    total = other = zeros(work, BATCH, 1)
-    length = 0.0
-    whole = width - width % np.uint64(BATCH)
-    for column in range(width):
-        if column < whole:
-            within = column % np.uint64(BATCH)
-            if within == 0:
-                store(work, 0, gather_columns(points, rows, column))
-            values = load(work, within * np.uint64(BATCH), total)
-        else:
-            values = gather_column(points, rows, column)
-        asked = query[column]
-        if finish == ROOT:
-            total = add_term(SQUARE, total, (values - asked) * zoom, 0.0)
-        elif finish == ANGLE:
-            total = add_product(total, values, asked)
-            other = add_product(other, values, values)
-            length += asked * asked
-        else:
-            difference = values - asked
-            if finish != SUM:
-                other = add_presence(other, difference, formula.weights[column])
-                difference = difference / formula.units[column]
-            total = add_term(formula.rules[column], total, difference, formula.weights[column])
+    """The distances to eight rows."""
+    finish = formula.finish
+    # The same call three times, so that the compiler makes a tight loop for each common case.
+    if finish == ROOT:
+        total, other, length = _add_columns(finish, formula, points, rows, query, work, zoom)
+    elif finish == ANGLE:  # noqa: SIM114
+        total, other, length = _add_columns(finish, formula, points, rows, query, work, 1.0)
+    else:
+        total, other, length = _add_columns(finish, formula, points, rows, query, work, 0.0)
     if finish == SUM:
         return total
     if finish == MEAN:
@@ -116,15 +136,17 @@ def measure(
 ) -> None:
     """Measure from ``queries[asking[i]]`` to ``points[rows[starts[i]:starts[i + 1]]]``, in float64.
 
-    ``rows`` (with valid numbers) and ``distances`` run on for `BATCH` places. ``work`` holds 72 numbers and a row.
+    ``rows`` (with valid numbers) and ``distances`` run on for `BATCH` places. ``work`` holds 72 numbers.
     """
-    query = work[BATCH * (BATCH + 1) :]
+    width, fetched = points.shape[1], 0
     redo = points.itemsize + queries.itemsize > 8 and formula.finish == ROOT  # float32 cannot leave the range
     for number in range(len(asking)):
-        source = queries[asking[number]]
-        for column in range(np.uint64(len(source))):
-            query[column] = source[column]
-        start, stop = starts[number], starts[number + 1]
+        query, start, stop = queries[asking[number]], starts[number], starts[number + 1]
+        ahead = min(number + _AHEAD, len(asking) - 1)
+        prefetch(queries, asking[ahead] * width)
+        while fetched < min(starts[ahead + 1], stop + 4 * _AHEAD):
+            prefetch(points, rows[fetched] * width)
+            fetched += 1
         for first in range(start, stop, BATCH):
             lane, last, zoom = -1, min(BATCH, stop - first), 1.0
             while lane < last:  # once, and again for each lane that needs a zoom

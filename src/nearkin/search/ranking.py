@@ -5,7 +5,7 @@ import numpy as np
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
 from nearkin.runtime.lanes import bits, count_bits
-from nearkin.runtime.transfers import load, store, zeros
+from nearkin.runtime.transfers import load, prefetch, store, zeros
 
 COUNTED_UP_TO = 256  # to here, counting ranks with vectors beats sorting with branches
 
@@ -49,12 +49,30 @@ def _count_sort(distances: Array, rows: Array, work: Array) -> None:
         distances[np.uint64(place)], rows[np.uint64(place)] = distance, np.int32(row)
 
 
+@inlined
+def _thin(distances: Array, rows: Array, k: int) -> int:
+    """Cheaply drop most of a long list: k pieces have k minima, so the largest of them bounds the k-th."""
+    size, reach, kept = len(rows), 0.0, np.uint64(0)
+    for piece in range(k):
+        nearest = np.inf
+        for entry in range(np.uint64(piece), np.uint64(size), np.uint64(k)):
+            nearest = min(nearest, distances[entry])
+        reach = max(reach, nearest)
+    for entry in range(np.uint64(size)):
+        distance = distances[entry]
+        distances[kept], rows[kept] = distance, rows[entry]
+        kept += np.uint64(distance <= reach)
+    return int(np.int64(kept))
+
+
 @kernel
 def rank(starts: Array, rows: Array, distances: Array, k: int, radius: float, work: Array) -> None:
     """Sort each list, and shrink it in place to what lies within the radius and the k-th distance."""
     start, kept = 0, np.uint64(0)
     for number in range(1, len(starts)):
-        stop = starts[number]
+        end = stop = starts[number]
+        if 0 < k < (stop - start) // 8:
+            stop = start + _thin(distances[start:stop], rows[start:stop], k)
         if stop - start <= COUNTED_UP_TO:
             _count_sort(distances[start:stop], rows[start:stop], work)
         else:
@@ -64,7 +82,7 @@ def rank(starts: Array, rows: Array, distances: Array, k: int, radius: float, wo
             distance = distances[entry]
             distances[kept], rows[kept] = distance, rows[entry]
             kept += np.uint64(distance <= reach)
-        start, starts[number] = stop, kept
+        start, starts[number] = end, kept
 
 
 @inlined
@@ -115,6 +133,11 @@ def write_lists(
     Query i owns the output from ``places[i]`` to ``places[i + 1]``; one number alone is the length for all.
     """
     for number in range(len(asking)):
+        if len(places) == 1:  # queries come in tree order, so their outputs lie all over memory
+            ahead = asking[min(number + 8, len(asking) - 1)] * places[0]
+            for place in (ahead, ahead + places[0] // 2, ahead + places[0] - 1):
+                prefetch(out_distances, place)
+                prefetch(out_rows, place)
         query, own = np.int64(asking[number]), slice(starts[number], starts[number + 1])
         near, rows = distances[own], firsts[own]
         if len(following):

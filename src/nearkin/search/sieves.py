@@ -1,26 +1,32 @@
-"""Sieves: the points' images in tree order, with the margins that make filtering by them safe."""
+"""Sieves: the points' images in tree order."""
 
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from nearkin.runtime.arrays import Array, aligned, evenly_spaced
-from nearkin.runtime.threads import chunks, map_threads, over_rows
+from nearkin.runtime.threads import chunks, map_threads
 from nearkin.search import distance
-from nearkin.search.codes import ROUNDING, Coding, fit_coding
+from nearkin.search.codes import Coding, fit_coding
 from nearkin.search.collector import TILE_ROWS
 from nearkin.search.distance import Formula
 from nearkin.search.frame import Frame, fit_frame, place
 from nearkin.search.metrics import Metric
-from nearkin.search.tiles import DIFFERENCE_LANES, PRODUCT_LANES, Differences, Products, Terms
+from nearkin.search.tiles import DIFFERENCE_LANES, PRODUCT_LANES, Differences, Products
 from nearkin.search.tree import CHILD, Splitting, Tree, split_rows, with_boxes
 
-# Kinds of sieve, from the fastest and roughest to the finest.
-BYTE_PRODUCTS, FLOAT_PRODUCTS, FLOAT_DIFFERENCES, DOUBLE_DIFFERENCES = range(4)
-_TRADE = 2.0**-9  # t in (a + b)^2 <= (1 + t) a^2 + (1 + 1/t) b^2, which spares the walk a square root
 _NUMBERS_IN_CACHE = 1 << 17
-LEAF = {}
+
+
+class Kind(IntEnum):
+    """From the fastest and roughest to the finest."""
+
+    BYTE_PRODUCTS = 0
+    FLOAT_PRODUCTS = 1
+    FLOAT_DIFFERENCES = 2
+    DOUBLE_DIFFERENCES = 3
 
 
 class Arranged(NamedTuple):
@@ -44,7 +50,12 @@ class Imaging:
     def lanes(self) -> int:
         return PRODUCT_LANES if self.coding else DIFFERENCE_LANES
 
-    def arrange(self, points: Array, ids: Array, leaf_size: int, threads: int) -> tuple[Arranged, Array, Array]:
+    def arrange_queries(self, points: Array, ids: Array, threads: int) -> Arranged:
+        # Full leaves take longer to build, which only the long walks of product tiles repay.
+        splitting = self.splitting._replace(leaf_size=self.lanes * (1 if self.coding else 2), full_leaves=bool(self.coding))
+        return self.arrange(points, ids, splitting, threads)[0]
+
+    def arrange(self, points: Array, ids: Array, splitting: Splitting, threads: int) -> tuple[Arranged, Array, Array]:
         """Image ``points[ids]`` in the order of a tree over them. Also returns that tree's nodes and cuts."""
         count, width, coding = len(ids), points.shape[1], self.coding
         leading = aligned((count + TILE_ROWS, coding.n_leading if coding else width), self.dtype)
@@ -76,7 +87,7 @@ class Imaging:
         if imaged < count:
             moves = np.argsort(~has_image, kind="stable")
             order, leading[:count] = order[moves], leading[moves]
-        nodes, cuts = split_rows(leading, order[:imaged], self.splitting, leaf_size, threads)
+        nodes, cuts = split_rows(leading, order[:imaged], splitting, threads)
         if not coding:
             return Arranged(Differences(leading), order, imaged), nodes, cuts
         ids, sketch[:count] = ids[order], sketch[order]
@@ -87,11 +98,11 @@ class Imaging:
 
 @dataclass(frozen=True)
 class Sieve:
+    formula: Formula
     imaging: Imaging
     arranged: Arranged
     tree: Tree
     depth: int
-    leaf_size: int
 
     def without(self, new_ids: Array) -> "Sieve":
         """The same sieve with each point renamed to ``new_ids[id]``, or left out where that is -1.
@@ -111,53 +122,20 @@ class Sieve:
         return replace(self, arranged=arranged, tree=self.tree._replace(nodes=nodes))
 
 
-def build_sieve(kind: int, metric: Metric, formula: Formula, points: Array, ids: Array, magnitude: float, threads: int) -> Sieve:
+def build_sieve(kind: Kind, metric: Metric, points: Array, ids: Array, magnitude: float, threads: int) -> Sieve:
     """A sieve over ``points[ids]``. It takes ``ids`` over."""
-    dtype = np.float64 if kind == DOUBLE_DIFFERENCES else np.float32
+    formula = metric.formula()
+    dtype = np.float64 if kind == Kind.DOUBLE_DIFFERENCES else np.float32
     frame = fit_frame(metric, formula, points, ids, magnitude, dtype)
-    width, coding, leaf_size = points.shape[1], None, LEAF.get("d", 32)
-    if kind <= FLOAT_PRODUCTS:
+    width, coding, leaf_size = points.shape[1], None, 64
+    if kind <= Kind.FLOAT_PRODUCTS:
         chosen = ids[evenly_spaced(len(ids), max(256, min(1024, len(ids) // 32)))]
         sample, squares = np.empty((len(chosen), width), np.float32), np.empty(len(chosen))
         place(frame, points, chosen, sample, squares)
-        coding, leaf_size = fit_coding(sample, np.where(squares < np.inf, squares, 0), kind == BYTE_PRODUCTS), LEAF.get("p", 128)
+        coding, leaf_size = fit_coding(sample, np.where(squares < np.inf, squares, 0), kind == Kind.BYTE_PRODUCTS), 256
     jumps = formula.weights ** (1 / metric.power) * frame.zoom if metric.ranges is not None else np.zeros(width)
-    splitting = Splitting(jumps, metric.is_category.copy(), formula.finish == distance.MEAN)
+    splitting = Splitting(jumps, metric.is_category.copy(), formula.finish == distance.MEAN, leaf_size)
     imaging = Imaging(frame, dtype, splitting, coding)
-    arranged, nodes, cuts = imaging.arrange(points, ids, leaf_size, threads)
+    arranged, nodes, cuts = imaging.arrange(points, ids, splitting, threads)
     tree, depth = with_boxes(arranged.image.leading, nodes, cuts, splitting)
-    return Sieve(imaging, arranged, tree, depth, leaf_size)
-
-
-def terms_and_gain(imaging: Imaging, metric: Metric, formula: Formula, gaps: Array) -> tuple[Terms, float]:
-    """The column rules and margins for a sieve, given the columns in which a point or a query has a gap."""
-    dtype, coding, width = imaging.dtype, imaging.coding, len(formula.rules)
-    single = dtype == np.float32
-    rounding = ROUNDING if single else 2.0**-51
-    # How far an image may lie from its point, relative to the image's length. Both ends of a pair are off,
-    # and it takes two pairs to show that one point is nearer than another.
-    drift = rounding + (coding.projection_error(coding.n_leading) if coding else 0)
-    gain = (1 + _TRADE) ** 2 * (1 + 8 * drift + 8 * (width + 8) * rounding)
-    floor, per_square, per_absolute = 2.0**-110 if single else 2.0**-1000, 0.0, 0.0
-    if formula.finish == distance.ANGLE:  # unit lengths and the exact cosine round in float64, whatever the angle
-        floor += imaging.frame.zoom**2 * (width + 8) * 2.0**-48
-    weights = imaging.splitting.jumps**metric.power
-    averaged = formula.finish == distance.MEAN and bool(gaps.any())
-    if metric.power == 2:
-        per_square = gain * (4 * drift) ** 2 * (1 + 1 / _TRADE)
-    else:
-        per_absolute = gain * 4 * drift / (weights[weights > 0].min() if averaged else 1)
-    if metric.ranges is None:  # the exact distance rounds to the smallest float64
-        floor += (imaging.frame.zoom * 2.0**-1072) ** metric.power
-    plain = distance.SQUARE if metric.power == 2 else distance.ABSOLUTE
-    rules = formula.rules if metric.ranges is None else np.where(gaps | metric.is_category, formula.rules, plain)
-    caps = np.where(gaps & ~metric.is_category, imaging.splitting.jumps, np.inf)
-    terms = Terms(rules.astype(np.uint8), weights.astype(dtype), caps.astype(dtype), averaged, floor, float(per_square), float(per_absolute))
-    return terms, gain
-
-
-def image_radius(imaging: Imaging, metric: Metric, formula: Formula, radius: float) -> float:
-    """A distance in the units that tiles sum up."""
-    chord = (2 * radius) ** 0.5 if formula.finish == distance.ANGLE else radius
-    scaled = chord * imaging.frame.zoom
-    return scaled * scaled if metric.power == 2 else scaled
+    return Sieve(formula, imaging, arranged, tree, depth)

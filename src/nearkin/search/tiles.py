@@ -26,6 +26,7 @@ class Terms(NamedTuple):
     rules: Array
     weights: Array
     caps: Array  # the most that a box may claim in a column, since a gap inside it could be nearer
+    only_squares: bool
     averaged: bool  # Gower with gaps: divide by the weight of the columns present
     # A query's floor, the part of its margin that doesn't grow with distance: a constant,
     # and so much for each unit of its squared length and of its absolute sum.
@@ -100,12 +101,19 @@ def _gather_products(
         group.terms[SKETCH_OFFSET, lane] = queries.sketch_offsets[row]
         slack = queries.slacks[row]
         rounding = terms.floor + terms.floor_per_square * (queries.offsets[row] + slack)
-        collector.bounds[FLOOR, lane] = rounding + slack * collector.gain
+        collector.bounds[FLOOR, lane] = rounding + slack * collector.caution * collector.gain
     return zeros(group.leading, PRODUCT_LANES, 1)
 
 
 # Fills the group with `count` queries from `first` on, sets their floors, and gives a zero in each lane.
 gather_group = by_type({Differences: _gather_differences, Products: _gather_products})
+
+
+@inlined
+def _offer_run(collector: Collector, tile: Lanes, first: int, stop: int, slacks: Array, like: Lanes) -> None:
+    for row in range(TILE_ROWS):
+        collector.tile_positions[row] = first + row
+    offer(collector, tile, min(TILE_ROWS, stop - first), slacks, like)
 
 
 def _screen_differences(
@@ -126,9 +134,7 @@ def _screen_differences(
                 asked = load(group.leading, column * np.uint64(DIFFERENCE_LANES), like)
                 present = add_presence(present, asked - spread(rows, first, column, tile), terms.weights[column])
             tile = mean_over_present(tile, present)
-        for row in range(TILE_ROWS):
-            collector.tile_positions[row] = first + row
-        offer(collector, tile, min(TILE_ROWS, stop - first), terms.weights[:0], like)
+        _offer_run(collector, tile, first, stop, terms.weights[:0], like)
 
 
 @inlined
@@ -171,24 +177,18 @@ def _screen_products(
 ) -> None:
     positions, state = collector.tile_positions, collector.state
     offsets = load(group.terms, OFFSET * PRODUCT_LANES, like)
-    finishing = start == stop
-    for first in range(start, stop + finishing, TILE_ROWS):
-        if image.sketch.shape[1]:
-            if not finishing:
-                _queue_survivors(image, group, first, stop, collector, like)
-            count = min(TILE_ROWS, state[WAITING])
-            if count < (1 if finishing else TILE_ROWS):
-                continue
-            tile = _lower_bounds(image, group, positions)
-        else:
+    if image.sketch.shape[1] == 0:
+        for first in range(start, stop, TILE_ROWS):
             tile = _lower_bounds(image, group, first)
-            if finishing or not bits(lowest(tile) + offsets <= limit_of(collector, like)):
-                continue
-            count = min(TILE_ROWS, stop - first)
-            for row in range(TILE_ROWS):
-                positions[row] = first + row
-        offer(collector, tile + offsets, count, image.slacks, like)
-        if image.sketch.shape[1]:
+            if bits(lowest(tile) + offsets <= limit_of(collector, like)):
+                _offer_run(collector, tile + offsets, first, stop, image.slacks, like)
+        return
+    for first in range(start, stop + (start == stop), TILE_ROWS):
+        if start < stop:
+            _queue_survivors(image, group, first, stop, collector, like)
+        count = min(TILE_ROWS, state[WAITING])
+        if count >= (TILE_ROWS if start < stop else 1):
+            offer(collector, _lower_bounds(image, group, positions) + offsets, count, image.slacks, like)
             state[WAITING] -= count
             for row in range(TILE_ROWS):
                 positions[row] = positions[row + TILE_ROWS]

@@ -27,11 +27,13 @@ class Splitting(NamedTuple):
     jumps: Array  # the distance that a mismatch or a gap amounts to
     is_category: Array
     gaps_are_free: bool  # Gower: a box with a gap says nothing about that column
+    leaf_size: int
+    full_leaves: bool = False  # split at multiples of the leaf size, so that no group of queries straddles a cut
 
 
-def split_rows(rows: Array, ids: Array, splitting: Splitting, leaf_size: int, threads: int) -> tuple[Array, Array]:
+def split_rows(rows: Array, ids: Array, splitting: Splitting, threads: int) -> tuple[Array, Array]:
     """Move ``rows`` and ``ids`` into tree order, in place. Returns the nodes and their cuts."""
-    count = len(ids)
+    count, leaf_size = len(ids), splitting.leaf_size
 
     def grow(start: int, stop: int, size: int) -> tuple[Array, Array]:
         nodes = np.zeros((4 * (stop - start) // size + 8, 4), np.int32)
@@ -145,6 +147,25 @@ def _partition(rows: Array, ids: Array, start: int, stop: int, column: int, cut:
                 rows[a, other], rows[b, other] = rows[b, other], rows[a, other]
 
 
+@inlined
+def _split(
+    rows: Array, ids: Array, start: int, stop: int, column: int, cut: float, splitting: Splitting, places: Array
+) -> int:
+    """Partition at the cut; for full leaves, go on as in quickselect to the nearest whole leaf."""
+    low, high, size, target = start, stop, splitting.leaf_size, -1
+    for attempt in range(48):
+        middle = _partition(rows, ids, low, high, column, cut, places)
+        if not splitting.full_leaves:
+            return middle
+        if target < 0:
+            target = start + size * min(max((middle - start + size // 2) // size, 1), (stop - start - 1) // size)
+        if middle == target:
+            break
+        low, high = (middle, high) if middle < target else (low, middle)
+        cut = rows[low + (attempt + 1) * 40503 % (high - low), column]
+    return target
+
+
 @kernel
 def _grow(
     rows: Array,
@@ -167,7 +188,7 @@ def _grow(
             step = 1 if step > 1 else 0  # a sample of equal rows proves nothing
         if column >= 0:
             cuts[done] = cut
-            middle = _partition(rows, ids, start, stop, column, cuts[done], places)
+            middle = _split(rows, ids, start, stop, column, cuts[done], splitting, places)
             nodes[done, CHILD], nodes[done, COLUMN] = made, column
             nodes[made, START], nodes[made, STOP] = start, middle
             nodes[made + 1, START], nodes[made + 1, STOP] = middle, stop

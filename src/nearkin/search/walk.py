@@ -9,10 +9,10 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
-from nearkin.runtime.lanes import Lanes, bits, count_bits, first_bit, maximum, minimum, width_of
+from nearkin.runtime.lanes import Lanes, absolute, bits, count_bits, first_bit, maximum, minimum, width_of
 from nearkin.runtime.transfers import load
-from nearkin.search.collector import FLOOR, OVERFLOWED, Collector, begin, limit_of, prune_log
-from nearkin.search.distance import add_term
+from nearkin.search.collector import FLOOR, KTH, OVERFLOWED, REACHED, Collector, begin, limit_of, prune_log
+from nearkin.search.distance import SQUARE, add_term
 from nearkin.search.tiles import Differences, Group, Products, Terms, gather_group, screen
 from nearkin.search.tree import CHILD, COLUMN, START, STOP, Tree
 
@@ -28,13 +28,22 @@ class Route(NamedTuple):
 
 
 @inlined
+def _outside(tree: Tree, node: int, column: int, group: Group, like: Lanes) -> Lanes:
+    """How far each query lies outside the node's box in one column. A gap stays a gap."""
+    asked = load(group.leading, column * np.uint64(width_of(like)), like)
+    return asked - minimum(tree.highs[node, column], maximum(tree.lows[node, column], asked))
+
+
+@inlined
 def _box_bound(tree: Tree, node: int, terms: Terms, group: Group, like: Lanes) -> Lanes:
-    total = like
-    for column in range(np.uint64(tree.lows.shape[1])):
-        asked = load(group.leading, column * np.uint64(width_of(like)), like)
-        outside = maximum(tree.lows[node, column] - asked, asked - tree.highs[node, column])
-        outside = minimum(terms.caps[column], maximum(0, outside))  # in this order a gap stays a gap
-        total = add_term(terms.rules[column], total, outside, terms.weights[column])
+    total, columns = like, range(np.uint64(tree.lows.shape[1]))
+    if terms.only_squares:
+        for column in columns:
+            total = add_term(SQUARE, total, _outside(tree, node, column, group, like), 0.0)
+    else:
+        for column in columns:
+            outside = minimum(terms.caps[column], absolute(_outside(tree, node, column, group, like)))
+            total = add_term(terms.rules[column], total, outside, terms.weights[column])
     return total
 
 
@@ -89,6 +98,7 @@ def _walk(image: Differences | Products, terms: Terms, route: Route, group: Grou
                 height += 2
                 continue
             start, stop = nodes[node, START], nodes[node, STOP]
+            collector.state[REACHED] += (stop - start) * count_bits(reaching)
         screen(image, terms, group, start, stop, collector, like)
     for number in range(homes):
         route.is_home[visited[number]] = False
@@ -107,8 +117,9 @@ def shortlist(
     collector: Collector,
     starts: Array,
     rows: Array,
+    kths: Array,
 ) -> tuple[int, bool]:
-    """List each query's candidates in ``rows``, from ``starts[query - first]`` on.
+    """List each query's candidates in ``rows``, from ``starts[query - first]`` on, and its k-th bound in ``kths``.
 
     Queries from position ``imaged`` on have no image and get every row. Stops early when ``rows`` or a log
     is full; returns how many queries are done and whether it was the log.
@@ -135,6 +146,7 @@ def shortlist(
             for entry in range(len(route.strays)):
                 into[found + entry] = route.strays[entry]
             filled += found + len(route.strays)
+            kths[done] = collector.bounds[KTH, lane] if usable else np.inf
             done += 1
             starts[done] = filled
     return done, False
