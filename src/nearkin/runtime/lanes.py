@@ -185,6 +185,26 @@ def lowest(typer: Any, block: Any) -> Any:
     return LanesType(block.dtype, block.width)(block), generate
 
 
+_SORTING_NETWORKS = {
+    4: "01 23 02 13 12",
+    8: "02 13 46 57 04 15 26 37 01 23 45 67 24 35 14 36 12 34 56",
+}
+
+
+@primitive
+def ascending(typer: Any, block: Any) -> Any:
+    """Lane by lane, the numbers of four or eight vectors in rising order. None may be NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, values[0], block.count)
+        for low, high in (map(int, pair) for pair in _SORTING_NETWORKS[block.count].split()):
+            pair = parts[low], parts[high]
+            parts[low], parts[high] = _pick("<")(builder, *pair), _pick(">")(builder, *pair)
+        return cgutils.pack_array(builder, parts)
+
+    return block(block), generate
+
+
 @primitive
 def bits(typer: Any, mask: Any) -> Any:
     """One vector of comparisons as an integer, with bit i for lane i."""

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from nearkin.runtime.arrays import Array, aligned
+from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import chunks, map_threads
 from nearkin.search.copies import Copies
-from nearkin.search.ranking import COUNTED_UP_TO, rank
+from nearkin.search.ranking import rank
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,8 @@ class Questions(NamedTuple):
 
 def ranked(batch: Batch, k: int, radius: float) -> Batch:
     """Sort and cut in place: to the k nearest and all that tie with them or, for a k of 0, to the radius."""
-    rank(batch.starts, batch.rows, batch.distances, k, radius, aligned((2, COUNTED_UP_TO + 16), np.float64))
+    longest = int((batch.starts[1:] - batch.starts[:-1]).max())
+    rank(batch.starts, batch.rows, batch.distances, k, radius, np.empty((longest, 3)), np.empty(2 * longest, np.uint32))
     return batch
 
 

@@ -12,7 +12,6 @@ from nearkin.search.tiles import Products
 
 ROUNDING = 2.0**-24 * 1.1  # of one float32 operation; the tenth covers products of errors
 LEADING = 16
-_SKETCH = 64
 
 
 @dataclass(frozen=True)
@@ -71,18 +70,19 @@ class Coding:
 def fit_coding(sample: Array, squares: Array, as_bytes: bool) -> Coding:
     """Choose the axes, and whether a sketch pays, from the images of a sample."""
     width = sample.shape[1]
-    may_sketch = (width // 4 if as_bytes else width) >= 2 * _SKETCH
+    n_sketch = 32 if as_bytes else 64  # the dearer a full product, the more a tight sketch saves
+    may_sketch = (width // 4 if as_bytes else width) >= 2 * n_sketch
     unseen = sample[::8].copy()
-    axes = principal_axes(np.delete(sample, np.s_[::8], axis=0), _SKETCH - 1 if may_sketch else min(LEADING, width))
+    axes = principal_axes(np.delete(sample, np.s_[::8], axis=0), n_sketch - 1 if may_sketch else min(LEADING, width))
     if may_sketch:
         kept = np.square(project(unseen, as_panels(axes)), dtype=np.float64).sum(axis=1)
-        may_sketch = bool(np.median(kept - 0.7 * squares[::8]) > 0)
+        may_sketch = bool(np.median(kept - 0.55 * squares[::8]) > 0)
     balance = 0.0
     if as_bytes:  # rounding to steps of peak / 127 leaves a twelfth of a squared step in each column
         errors = np.abs(unseen).max(axis=1) / 127 * (width / 12) ** 0.5
         balance = max(float(np.median(errors / np.sqrt(squares[::8] + 1e-60))), 1e-4)
     axes = axes if may_sketch else axes[:, :LEADING]
-    return Coding(width, as_panels(axes), min(LEADING, width), _SKETCH * may_sketch, balance)
+    return Coding(width, as_panels(axes), min(LEADING, width), n_sketch * may_sketch, balance)
 
 
 @summing

@@ -12,26 +12,29 @@ from numpy.typing import DTypeLike
 
 from nearkin.runtime.arrays import Array, aligned
 from nearkin.runtime.kernels import inlined
-from nearkin.runtime.lanes import WIDE_REGISTERS, Lanes, bits, first_bit, maximum, minimum, width_of
-from nearkin.runtime.transfers import load, store
+from nearkin.runtime.lanes import WIDE_REGISTERS, Lanes, add_product, ascending, bits, first_bit, lowest, maximum, minimum, width_of
+from nearkin.runtime.transfers import load, spread, store
 
 TILE_ROWS = 8 if WIDE_REGISTERS else 4  # as many as leave registers for the queries
 # Rows of `Collector.bounds`. LIMIT = KTH * gain + FLOOR, where the last two cover all rounding.
 KTH, LIMIT, FLOOR, TILE = range(4)
 # Places in `Collector.state`.
-TURN, OVERFLOWED, WAITING, REACHED, HITS = range(5)
-_DEPTH = 32
+OVERFLOWED, WAITING, REACHED, HITS = range(4)
+_SORTED, _PENDING = TILE + TILE_ROWS, TILE + 2 * TILE_ROWS
+_PROMPT_DEPTH = 20
+_DEPTH = 128
 
 
 class Collector(NamedTuple):
     bounds: Array
-    # Sorted upper bounds. A large k is dealt out over several lists, which keeps insertion short;
+    # Sorted upper bounds. A large k is spread over several lists, which keeps insertion short;
     # together they still vouch for k points.
     best: Array
     logged: Array
     log_positions: Array
     log_lowers: Array
     tile_positions: Array
+    padding: Array  # zeros, then NaNs: added to a tile, it voids the rows past its end
     state: Array
     gain: float
     caution: float  # the share of each slack that is added; below 1, the caller must check the result
@@ -40,12 +43,13 @@ class Collector(NamedTuple):
 def new_collector(lanes: int, dtype: DTypeLike, k: int, capacity: int, gain: float, caution: float) -> Collector:
     lists = -(-k // _DEPTH)
     return Collector(
-        aligned((TILE + TILE_ROWS, lanes), dtype),
+        aligned((_PENDING + TILE_ROWS, lanes), dtype),
         aligned((lists, -(-k // max(lists, 1)), lanes), dtype),
         np.empty(lanes, np.uint32),
         np.empty((lanes, capacity), np.int32),
         np.empty((lanes, capacity), dtype),
         np.zeros(2 * TILE_ROWS, np.int32),
+        np.array([0] * TILE_ROWS + [np.nan] * TILE_ROWS, dtype),
         np.zeros(HITS + 2 * TILE_ROWS, np.int64),
         gain,
         caution,
@@ -60,8 +64,15 @@ def begin(collector: Collector, radius: float, like: Lanes) -> None:
         store(collector.best, slot * lanes, like + np.inf)
     for lane in range(lanes):
         collector.logged[lane] = 0
-    collector.state[TURN] = collector.state[OVERFLOWED] = collector.state[WAITING] = 0
+    collector.state[OVERFLOWED] = collector.state[WAITING] = 0
     _set_kth(collector, like + radius)
+    _clear_pending(collector, like)
+
+
+@inlined
+def _clear_pending(collector: Collector, like: Lanes) -> None:
+    for row in range(_PENDING, _PENDING + TILE_ROWS):
+        store(collector.bounds, row * width_of(like), like + np.inf)
 
 
 @inlined
@@ -78,40 +89,55 @@ def _set_kth(collector: Collector, kth: Lanes) -> None:
 
 
 @inlined
-def _upper_bounds(collector: Collector, row: int, slacks: Array, like: Lanes) -> Lanes:
-    lower = load(collector.bounds, (TILE + row) * width_of(like), like)
-    if len(slacks):
-        return lower + slacks[np.uint32(collector.tile_positions[row])] * np.float32(collector.caution)
-    return lower
+def _insert_pair(array: Array, start: int, depth: int, first: Lanes, second: Lanes) -> None:
+    """Merge two bounds a lane, the first no larger, into the sorted vectors from ``start`` on. No lane branches."""
+    lanes = width_of(first)
+    previous = before_that = minimum(first, -np.inf)
+    for slot in range(start, start + depth):
+        held = load(array, slot * lanes, first)
+        store(array, slot * lanes, minimum(minimum(maximum(previous, first), maximum(before_that, second)), held))
+        previous, before_that = held, previous
 
 
 @inlined
-def _tighten(collector: Collector, count: int, slacks: Array, like: Lanes) -> None:
-    """Insert the tile's upper bounds into the sorted lists, without a branch on any lane."""
+def settle(collector: Collector, like: Lanes) -> None:
+    """Move the pending bounds into the lists, and lower the limit."""
     best, bounds, lanes = collector.best, collector.bounds, width_of(like)
     lists, depth = best.shape[0], best.shape[1]
     kth = load(bounds, KTH * lanes, like)
-    improving = 0
-    for row in range(TILE_ROWS):
-        improving |= np.int64(bits(_upper_bounds(collector, row, slacks, like) < kth) != 0) << row
-    improving &= (1 << count) - 1
-    if not improving:
-        return
-    turn = collector.state[TURN]
-    while improving:
-        row = first_bit(improving)
-        improving &= improving - 1
-        moving = upper = _upper_bounds(collector, row, slacks, like)
-        for slot in range(turn * depth, (turn + 1) * depth):
-            held = load(best, slot * lanes, like)
-            store(best, slot * lanes, minimum(moving, held))
-            moving = maximum(held, upper)
-        turn = turn + 1 if turn + 1 < lists else 0
-    collector.state[TURN] = turn
-    kth = load(best, (depth - 1) * lanes, like)
-    for number in range(1, lists):
-        kth = maximum(kth, load(best, ((number + 1) * depth - 1) * lanes, like))
+    for row in range(_PENDING, _PENDING + TILE_ROWS, 2):
+        first = load(bounds, row * lanes, like)
+        improving = bits(first < kth)
+        if not improving:
+            break
+        worst, lane = 0, first_bit(improving)
+        for number in range(1, lists):  # the list that holds this lane's k-th bound; other lanes make do
+            worst = number if best[number, depth - 1, lane] > best[worst, depth - 1, lane] else worst
+        _insert_pair(best, worst * depth, depth, first, load(bounds, (row + 1) * lanes, like))
+        kth = load(best, (depth - 1) * lanes, like)
+        for number in range(1, lists):
+            kth = maximum(kth, load(best, ((number + 1) * depth - 1) * lanes, like))
     _set_kth(collector, kth)
+    _clear_pending(collector, like)
+
+
+@inlined
+def _tighten(collector: Collector, uppers: Lanes, like: Lanes) -> None:
+    """Take in a tile of upper bounds. Sorting it packs each lane's few hits into the first vectors."""
+    bounds, lanes = collector.bounds, width_of(like)
+    kth = load(bounds, KTH * lanes, like)
+    if not bits(lowest(uppers) < kth):
+        return
+    store(bounds, (_SORTED if collector.best.shape[1] > _PROMPT_DEPTH else _PENDING) * lanes, ascending(uppers))
+    if collector.best.shape[1] > _PROMPT_DEPTH:  # a pass over a deep list is dear, so wait for a lane to fill
+        for row in range(_SORTED, _SORTED + TILE_ROWS, 2):
+            first = load(bounds, row * lanes, like)
+            if not bits(first < kth):
+                break
+            _insert_pair(bounds, _PENDING, TILE_ROWS, first, load(bounds, (row + 1) * lanes, like))
+        if not bits(load(bounds, (_PENDING + TILE_ROWS * 3 // 4 - 1) * lanes, like) < kth):
+            return
+    settle(collector, like)
 
 
 @inlined
@@ -131,17 +157,19 @@ def prune_log(collector: Collector, lane: int) -> int:
 def offer(collector: Collector, tile: Lanes, count: int, slacks: Array, like: Lanes) -> None:
     """Offer the first ``count`` rows of a tile of lower bounds; ``tile_positions`` says which points they are."""
     bounds, lanes = collector.bounds, width_of(like)
+    tile = uppers = tile + spread(collector.padding, TILE_ROWS - count, 0, tile)
     store(bounds, TILE * lanes, tile)
     if collector.best.shape[0]:
-        _tighten(collector, count, slacks, like)
+        if len(slacks):
+            uppers = add_product(tile, spread(slacks, collector.tile_positions, 0, tile), collector.caution)
+        _tighten(collector, minimum(uppers, np.inf), like)
     limit, capacity = limit_of(collector, like), collector.log_positions.shape[1]
     # The hits as the bits of a few words. Listing the words that have any spares a guess at each.
     per_word, words, n_words = 64 // lanes, collector.state[HITS:], np.uint64(0)
     for first in range(0, TILE_ROWS, per_word):
         hits = 0
         for row in range(per_word):
-            within = bits(load(bounds, (TILE + first + row) * lanes, like) <= limit)
-            hits |= (within if first + row < count else 0) << row * lanes
+            hits |= bits(load(bounds, (TILE + first + row) * lanes, like) <= limit) << row * lanes
         words[n_words], words[n_words + np.uint64(1)] = hits, first * lanes
         n_words += np.uint64(2 * (hits != 0))
     for word in range(np.uint64(0), n_words, np.uint64(2)):

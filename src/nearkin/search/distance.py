@@ -80,6 +80,8 @@ def _add_columns(
     sums, whole = (blank, blank, 0.0), width - width % step
     for first in range(np.uint64(0), whole, step):
         store(work, 0, gather_columns(points, rows, first))
+        for lane in range(step if width > 16 else np.uint64(0)):  # long rows come from far: fetch the next eight
+            prefetch(points, np.uint64(rows[step + lane]) * width + first)
         for within in range(step):
             values = load(work, within * step, blank)
             sums = _add_column(finish, formula, first + within, values, np.float64(query[first + within]), sums, zoom)
@@ -136,7 +138,7 @@ def measure(
 ) -> None:
     """Measure from ``queries[asking[i]]`` to ``points[rows[starts[i]:starts[i + 1]]]``, in float64.
 
-    ``rows`` (with valid numbers) and ``distances`` run on for `BATCH` places. ``work`` holds 72 numbers.
+    ``rows`` (with valid numbers) and ``distances`` run on for two batches. ``work`` holds 72 numbers.
     """
     width, fetched = points.shape[1], 0
     redo = points.itemsize + queries.itemsize > 8 and formula.finish == ROOT  # float32 cannot leave the range

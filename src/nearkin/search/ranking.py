@@ -4,10 +4,15 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
-from nearkin.runtime.lanes import bits, count_bits
-from nearkin.runtime.transfers import load, prefetch, store, zeros
+from nearkin.runtime.transfers import prefetch
 
-COUNTED_UP_TO = 256  # to here, counting ranks with vectors beats sorting with branches
+_CROWD = 24
+_ONE = np.uint64(1)
+
+
+@inlined
+def _before(distance: float, row: int, other_distance: float, other_row: int) -> bool:
+    return (distance < other_distance) | ((distance == other_distance) & (row < other_row))
 
 
 @inlined
@@ -15,8 +20,9 @@ def _sift(distances: Array, rows: Array, place: int, size: int) -> None:
     distance, row = distances[place], rows[place]
     while 2 * place + 1 < size:
         child = 2 * place + 1
-        child += child + 1 < size and (distances[child], rows[child]) < (distances[child + 1], rows[child + 1])
-        if (distances[child], rows[child]) < (distance, row):
+        if child + 1 < size:
+            child += _before(distances[child], rows[child], distances[child + 1], rows[child + 1])
+        if _before(distances[child], rows[child], distance, row):
             break
         distances[place], rows[place] = distances[child], rows[child]
         place = child
@@ -34,49 +40,60 @@ def _heap_sort(distances: Array, rows: Array) -> None:
 
 
 @inlined
-def _count_sort(distances: Array, rows: Array, work: Array) -> None:
-    size, like = len(rows), zeros(work, 16, 1)
-    keys, numbers = work[0], work[1]
-    store(keys, size & -16, like + np.nan)
-    for entry in range(np.uint64(size)):
-        keys[entry], numbers[entry] = distances[entry], rows[entry]
-    for entry in range(np.uint64(size)):
-        distance, row, place = keys[entry], numbers[entry], 0
-        for first in range(0, size, 16):
-            others = load(keys, first, like)
-            tied_before = bits(others <= distance) & bits(load(numbers, first, like) < row)
-            place += count_bits(bits(others < distance) | tied_before)
-        distances[np.uint64(place)], rows[np.uint64(place)] = distance, np.int32(row)
+def _sort_front(distances: Array, rows: Array, k: int, spare: Array, counts: Array) -> int:
+    """Sort at least the k nearest and their ties (all, for a k of 0) to the front. Returns how many.
 
-
-@inlined
-def _thin(distances: Array, rows: Array, k: int) -> int:
-    """Cheaply drop most of a long list: k pieces have k minima, so the largest of them bounds the k-th."""
-    size, reach, kept = len(rows), 0.0, np.uint64(0)
-    for piece in range(k):
-        nearest = np.inf
-        for entry in range(np.uint64(piece), np.uint64(size), np.uint64(k)):
-            nearest = min(nearest, distances[entry])
-        reach = max(reach, nearest)
-    for entry in range(np.uint64(size)):
+    A pass into buckets by distance leaves insertion little to do; a crowded bucket goes through a heap first.
+    """
+    size, low, high = np.uint64(len(rows)), np.inf, 0.0
+    for entry in range(size):
         distance = distances[entry]
-        distances[kept], rows[kept] = distance, rows[entry]
-        kept += np.uint64(distance <= reach)
-    return int(np.int64(kept))
+        low, high = min(low, distance if distance > 0 else np.inf), max(high, distance)  # a row itself is far off
+        counts[entry + entry] = counts[entry + entry + _ONE] = 0
+    last = 2.0 * size - 1
+    scale = last / (high - low) if high > low else 0.0
+    for entry in range(size):
+        distance = distances[entry]
+        bucket = (distance - low) * scale
+        bucket = min(bucket, last) if bucket > 0 else last if distance >= high > low else 0.0
+        spare[entry, 0], spare[entry, 1], spare[entry, 2] = distance, rows[entry], bucket
+        counts[np.uint32(bucket)] += 1
+    total, front, crowded = 0, len(rows), False
+    for bucket in range(size + size):
+        count = counts[bucket]
+        counts[bucket] = total
+        total += count
+        crowded |= count > _CROWD
+        front = min(front, total if total >= k > 0 else front)
+    for entry in range(size):
+        place = counts[np.uint32(spare[entry, 2])]
+        counts[np.uint32(spare[entry, 2])] = place + 1
+        distances[place], rows[place] = spare[entry, 0], np.int32(spare[entry, 1])
+    start = 0
+    for bucket in range(2 * len(rows) if crowded else 0):
+        if start < front and counts[bucket] - start > _CROWD:
+            _heap_sort(distances[start : counts[bucket]], rows[start : counts[bucket]])
+        start = counts[bucket]
+    for entry in range(_ONE, np.uint64(front)):
+        distance, row, place = distances[entry], rows[entry], entry
+        while place > 0 and _before(distance, row, distances[place - _ONE], rows[place - _ONE]):
+            distances[place], rows[place] = distances[place - _ONE], rows[place - _ONE]
+            place -= _ONE
+        distances[place], rows[place] = distance, row
+    return front
 
 
 @kernel
-def rank(starts: Array, rows: Array, distances: Array, k: int, radius: float, work: Array) -> None:
-    """Sort each list, and shrink it in place to what lies within the radius and the k-th distance."""
+def rank(starts: Array, rows: Array, distances: Array, k: int, radius: float, spare: Array, counts: Array) -> None:
+    """Sort each list, and shrink it in place to what lies within the radius and the k-th distance.
+
+    For each entry of the longest list, ``spare`` has a row of three and ``counts`` two places.
+    """
     start, kept = 0, np.uint64(0)
     for number in range(1, len(starts)):
-        end = stop = starts[number]
-        if 0 < k < (stop - start) // 8:
-            stop = start + _thin(distances[start:stop], rows[start:stop], k)
-        if stop - start <= COUNTED_UP_TO:
-            _count_sort(distances[start:stop], rows[start:stop], work)
-        else:
-            _heap_sort(distances[start:stop], rows[start:stop])
+        stop = end = starts[number]
+        if end - start > 1:
+            stop = start + _sort_front(distances[start:end], rows[start:end], k, spare, counts)
         reach = distances[start + k - 1] if 0 < k <= stop - start else radius
         for entry in range(np.uint64(start), np.uint64(stop)):
             distance = distances[entry]

@@ -11,7 +11,7 @@ from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
 from nearkin.runtime.lanes import Lanes, absolute, bits, count_bits, first_bit, maximum, minimum, width_of
 from nearkin.runtime.transfers import load
-from nearkin.search.collector import FLOOR, KTH, OVERFLOWED, REACHED, Collector, begin, limit_of, prune_log
+from nearkin.search.collector import FLOOR, KTH, OVERFLOWED, REACHED, Collector, begin, limit_of, prune_log, settle
 from nearkin.search.distance import SQUARE, add_term
 from nearkin.search.tiles import Differences, Group, Products, Terms, gather_group, screen
 from nearkin.search.tree import CHILD, COLUMN, START, STOP, Tree
@@ -135,6 +135,7 @@ def shortlist(
         _walk(image, terms, route, group, count, collector, like)
         if collector.state[OVERFLOWED]:
             return done, True
+        settle(collector, like)
         for lane in range(count):
             usable = at + lane < imaged
             found = prune_log(collector, lane) if usable else len(route.ids)
