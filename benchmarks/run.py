@@ -33,7 +33,9 @@ def main():
 
     from llvmlite.binding import get_host_cpu_name
 
-    packages = ", ".join(f"{name} {version(name)}" for name in ("numba", "scikit-learn", "scipy", "pykdtree", "faiss-cpu"))
+    packages = ", ".join(
+        f"{name} {version(name)}" for name in ("numba", "scikit-learn", "scipy", "pykdtree", "faiss-cpu")
+    )
     print(f"{get_host_cpu_name()}, {os.cpu_count()} cores, Python {platform.python_version()}, {packages}")
     for suite in options.suites:
         importlib.import_module(suite).run(options)

@@ -40,11 +40,7 @@ def test_cells_are_unchanged(ending):
 
 
 def test_inch_marks_are_not_quotes():
-    assert split('a,b\n5" nail,1\nscrew,2\n6" nail,3\n').cells["a"].to_list() == [
-        '5" nail',
-        "screw",
-        '6" nail',
-    ]
+    assert split('a,b\n5" nail,1\nscrew,2\n6" nail,3\n').cells["a"].to_list() == ['5" nail', "screw", '6" nail']
 
 
 def test_commas_in_names_and_numbers_are_not_the_delimiter():

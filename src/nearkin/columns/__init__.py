@@ -1,1 +1,5 @@
 """Any table as numbers, categories and gaps."""
+
+from typing import Literal
+
+Kind = Literal["number", "date", "category"]

@@ -4,11 +4,10 @@ from typing import Literal
 
 import polars as pl
 
+from nearkin.columns import Kind
 from nearkin.columns.dates import is_date, parse_dates
 from nearkin.columns.errors import CellError
 from nearkin.columns.numbers import INFINITY, NUMBER, Notation, is_number, parse_numbers, plain_numbers
-
-Kind = Literal["number", "date", "category"]
 
 # Among words only these exact spellings are gaps: "none", "-" and "Na" are often real categories.
 _GAPS_IN_TEXT = ["?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N"]

@@ -52,10 +52,7 @@ def plain_numbers(cells: pl.Series) -> pl.Series | None:
     """The cells as Int64 or Float64 if all are finite numbers as a program writes them."""
     for dtype in (pl.Int64, pl.Float64):
         # The short trial saves converting a whole column to the wrong type.
-        if all(
-            (numbers := part.cast(dtype, strict=False)).count() == part.count()
-            for part in (cells[:64], cells)
-        ):
+        if all((numbers := part.cast(dtype, strict=False)).count() == part.count() for part in (cells[:64], cells)):
             return numbers if numbers.is_finite().all() else None
     return None
 

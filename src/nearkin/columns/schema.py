@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
-from nearkin.columns.sources import Kind, Source, is_gap
+from nearkin.columns import Kind
+from nearkin.columns.sources import Source, is_gap
 from nearkin.runtime.arrays import Array
 
 UNSEEN = -1  # the code of a category that the first table didn't have
@@ -31,6 +32,14 @@ class Schema:
     @cached_property
     def _codes(self) -> dict[int, dict[Any, int]]:
         return {column: {cell: code for code, cell in enumerate(known)} for column, known in self.categories.items()}
+
+    def is_sound(self) -> bool:
+        named = self.names is None or len(set(self.names)) == len(self.kinds)
+        return (
+            named
+            and set(self.kinds) <= set(get_args(Kind))
+            and set(self._codes) == set(np.flatnonzero(self.is_category))
+        )
 
     def title(self, column: int) -> str:
         return f"column {self.names[column]!r}" if self.names else f"column {column}"

@@ -4,14 +4,14 @@ import sys
 from datetime import date, datetime
 from decimal import Decimal
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
+from nearkin.columns import Kind
 from nearkin.runtime.arrays import Array
 
-Kind = Literal["number", "date", "category"]
 _NUMBER_TYPES = (Real, Decimal, np.bool_)
 _DATE_TYPES = (date, np.datetime64)
 
@@ -80,7 +80,7 @@ class Source:
         return as_floats(array) if array.dtype.kind in "iuf" else None
 
     def cells(self, column: int) -> list[Any]:
-        cells: list[Any] = (self._array[:, column].tolist() if self._frame is None else self._series(column).to_list())
+        cells: list[Any] = self._array[:, column].tolist() if self._frame is None else self._series(column).to_list()
         return cells
 
     def _series(self, column: int) -> Any:
@@ -145,7 +145,9 @@ class Source:
                 else:
                     numbers[row] = _seconds(np.array(cell, "datetime64[us]"))
             except ValueError:
-                raise ValueError(f"X has {cell!r} in row {row} of {self.title(column)}, where a {kind} is expected.") from None
+                raise ValueError(
+                    f"X has {cell!r} in row {row} of {self.title(column)}, where a {kind} is expected."
+                ) from None
         return numbers
 
 

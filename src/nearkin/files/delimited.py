@@ -42,9 +42,7 @@ def split_cells(path: Path, text: str, delimiter: str | None, skip: int | None) 
 def _unique_names(path: Path, layout: Layout) -> list[str]:
     for name, count in Counter(layout.names).items():
         if name and count > 1:
-            raise ValueError(
-                f"{path}, line {layout.header.line}: {count} columns are named {name!r}; rename one"
-            )
+            raise ValueError(f"{path}, line {layout.header.line}: {count} columns are named {name!r}; rename one")
     names = []
     for position, name in enumerate(layout.names, start=1):
         if not name:
@@ -117,17 +115,10 @@ def _split_regular(text: str, layout: Layout, names: list[str]) -> tuple[pl.Data
     return cells.filter(~blank), lines.filter(~blank)
 
 
-def _split_carefully(
-    path: Path, text: str, layout: Layout, names: list[str]
-) -> tuple[pl.DataFrame, pl.Series]:
+def _split_carefully(path: Path, text: str, layout: Layout, names: list[str]) -> tuple[pl.DataFrame, pl.Series]:
     """Split record by record, naming the first line that does not fit."""
     rows = records(
-        path,
-        text,
-        layout.delimiter,
-        layout.header.line - 1,
-        skip_spaces=layout.spaces_before_quotes,
-        strict=True,
+        path, text, layout.delimiter, layout.header.line - 1, skip_spaces=layout.spaces_before_quotes, strict=True
     )
     next(rows)  # The header is read again so that its quotes are checked too.
     schema = dict.fromkeys(names, pl.String)

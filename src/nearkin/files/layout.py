@@ -124,9 +124,7 @@ def _refuse_title(path: Path, sample: list[Record]) -> None:
     width = _usual_width(sample)
     # The first column is left out because an index column has no name.
     used = {position for record in sample for position in record.filled if 0 < position < width}
-    header = next(
-        (record for record in sample if 2 * len(used.intersection(record.filled)) > len(used)), None
-    )
+    header = next((record for record in sample if 2 * len(used.intersection(record.filled)) > len(used)), None)
     if header is not None and header is not sample[0] and not _numbers_in(header):
         title = sample[0].cells[sample[0].filled[0]]
         raise ValueError(
@@ -144,9 +142,7 @@ def _refuse_data_as_header(path: Path, sample: list[Record]) -> None:
     has_fractions = 2 * len(numbers) > len(header.cells) and not all(n.strip().isdigit() for n in numbers)
     words = set(header.cells) - {*numbers, ""}
     word_recurs = any(
-        name == cell and name in words
-        for row in rows
-        for name, cell in zip(header.cells, row.cells, strict=False)
+        name == cell and name in words for row in rows for name, cell in zip(header.cells, row.cells, strict=False)
     )
     if has_fractions or word_recurs:
         raise ValueError(

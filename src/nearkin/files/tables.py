@@ -13,7 +13,8 @@ from pathlib import Path
 
 import polars as pl
 
-from nearkin.columns.cells import Kind, as_labels, infer_column, read_as
+from nearkin.columns import Kind
+from nearkin.columns.cells import as_labels, infer_column, read_as
 from nearkin.columns.errors import CellError
 from nearkin.columns.numbers import Notation, decimal_mark_seen
 from nearkin.files.atomic import replacing
@@ -69,13 +70,15 @@ class Sheet:
 
     def features_as(self, kinds: Mapping[str, Kind]) -> pl.DataFrame:
         """The named columns as the given kinds, under the given names and in the given order."""
-        return self._convert(
-            kinds, lambda name: read_as(self._column(name), kinds[name], self._notation).alias(name)
-        )
+        return self._convert(kinds, lambda name: read_as(self._column(name), kinds[name], self._notation).alias(name))
 
     def labels(self, name: str) -> pl.Series:
         """A column as stripped text in which only an empty cell is null."""
         return as_labels(self._column(name))
+
+    def target(self, name: str) -> pl.Series:
+        """A column of labels or measurements as the kind that its cells show."""
+        return self._convert([name], lambda _: infer_column(self._column(name), self._notation, "target")).to_series()
 
     def typed(self, target: str | None = None) -> pl.DataFrame:
         """Every column as the kind that its cells show; see `read_table`."""

@@ -1,7 +1,7 @@
 """Array types and allocation shared by all layers."""
 
 from math import prod
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -34,3 +34,22 @@ def evenly_spaced(count: int, wanted: int) -> Array:
     stride = count // wanted
     positions: Array = steps * count // wanted + steps * 2654435761 // 65536 % stride
     return positions
+
+
+def take_lists(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Join the ranges from ``starts`` to ``stops``. Returns where each now starts, and all their positions."""
+    new_starts = np.zeros(len(starts) + 1, np.int64)
+    np.cumsum(stops - starts, out=new_starts[1:])
+    return new_starts, np.arange(new_starts[-1]) + np.repeat(starts - new_starts[:-1], stops - starts)
+
+
+def is_array(value: Any, dtypes: str, *shape: int | None) -> TypeGuard[Array]:
+    """Whether ``value`` is a C-ordered array of this shape (None: any length) and of one of these type codes."""
+    return (
+        isinstance(value, np.ndarray)
+        and value.dtype.str[1:] in dtypes.split()
+        and value.dtype.isnative
+        and value.flags.c_contiguous
+        and value.ndim == len(shape)
+        and all(wanted in (None, length) for wanted, length in zip(shape, value.shape, strict=True))
+    )

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.extending import overload
 
 Compiled = Callable[..., Any]
@@ -26,8 +26,11 @@ _LOG = logging.getLogger("nearkin.compile")
 def kernel(function: Compiled) -> Compiled:
     """Compile ``function`` on first use, for calls from Python."""
     dispatcher: Compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no writable folder: work uncached
-        dispatcher._cache = _KernelCache(function)  # type: ignore[attr-defined]
+    try:
+        store: Any = _KernelCache(function)
+    except RuntimeError:  # no writable folder
+        store = _NoCache(function)
+    dispatcher._cache = store  # type: ignore[attr-defined]
     return dispatcher
 
 
@@ -62,6 +65,14 @@ def _source_stamp() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
     marks = (b"runtime.kernels", b"runtime.lanes", b"import numba", b"from numba")
     return sha256(b"".join(text for text in sources if any(mark in text for mark in marks))).hexdigest()
+
+
+class _NoCache(NullCache):  # type: ignore[misc]
+    def __init__(self, function: Compiled) -> None:
+        self._name = function.__name__
+
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _LOG.info("compiling %s", self._name)
 
 
 class _KernelCache(FunctionCache):  # type: ignore[misc]

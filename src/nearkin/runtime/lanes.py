@@ -185,10 +185,7 @@ def lowest(typer: Any, block: Any) -> Any:
     return LanesType(block.dtype, block.width)(block), generate
 
 
-_SORTING_NETWORKS = {
-    4: "01 23 02 13 12",
-    8: "02 13 46 57 04 15 26 37 01 23 45 67 24 35 14 36 12 34 56",
-}
+_SORTING_NETWORKS = {4: "01 23 02 13 12", 8: "02 13 46 57 04 15 26 37 01 23 45 67 24 35 14 36 12 34 56"}
 
 
 @primitive

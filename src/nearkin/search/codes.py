@@ -73,7 +73,7 @@ def fit_coding(sample: Array, squares: Array, as_bytes: bool) -> Coding:
     n_sketch = 32 if as_bytes else 64  # the dearer a full product, the more a tight sketch saves
     may_sketch = (width // 4 if as_bytes else width) >= 2 * n_sketch
     unseen = sample[::8].copy()
-    axes = principal_axes(np.delete(sample, np.s_[::8], axis=0), n_sketch - 1 if may_sketch else min(LEADING, width))
+    axes = principal_axes(np.delete(sample, np.s_[8::8], axis=0), n_sketch - 1 if may_sketch else min(LEADING, width))
     if may_sketch:
         kept = np.square(project(unseen, as_panels(axes)), dtype=np.float64).sum(axis=1)
         may_sketch = bool(np.median(kept - 0.55 * squares[::8]) > 0)

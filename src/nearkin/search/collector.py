@@ -12,7 +12,18 @@ from numpy.typing import DTypeLike
 
 from nearkin.runtime.arrays import Array, aligned
 from nearkin.runtime.kernels import inlined
-from nearkin.runtime.lanes import WIDE_REGISTERS, Lanes, add_product, ascending, bits, first_bit, lowest, maximum, minimum, width_of
+from nearkin.runtime.lanes import (
+    WIDE_REGISTERS,
+    Lanes,
+    add_product,
+    ascending,
+    bits,
+    first_bit,
+    lowest,
+    maximum,
+    minimum,
+    width_of,
+)
 from nearkin.runtime.transfers import load, spread, store
 
 TILE_ROWS = 8 if WIDE_REGISTERS else 4  # as many as leave registers for the queries

@@ -42,7 +42,7 @@ def add_term(rule: int, total: Lanes, difference: Lanes, weight: float) -> Lanes
         return where(difference != 0, total + weight, total)
     if rule == GOWER_NUMBER:
         return total + maximum(absolute(difference), 0)
-    return where(0 < absolute(difference), total + weight, total)  # noqa: SIM300
+    return where(0 < absolute(difference), total + weight, total)
 
 
 @inlined
@@ -52,7 +52,7 @@ def add_presence(present: Lanes, difference: Lanes, weight: float) -> Lanes:
 
 @inlined
 def mean_over_present(total: Lanes, present: Lanes) -> Lanes:
-    return where(0 < present, total / present, 1)  # noqa: SIM300
+    return where(0 < present, total / present, 1)
 
 
 @inlined
@@ -98,7 +98,7 @@ def _measure_batch(formula: Formula, points: Array, rows: Array, query: Array, w
     # The same call three times, so that the compiler makes a tight loop for each common case.
     if finish == ROOT:
         total, other, length = _add_columns(finish, formula, points, rows, query, work, zoom)
-    elif finish == ANGLE:  # noqa: SIM114
+    elif finish == ANGLE:
         total, other, length = _add_columns(finish, formula, points, rows, query, work, 1.0)
     else:
         total, other, length = _add_columns(finish, formula, points, rows, query, work, 0.0)
@@ -109,7 +109,7 @@ def _measure_batch(formula: Formula, points: Array, rows: Array, query: Array, w
     if finish == ANGLE:
         # One root of the product, so that a row is at exactly 0 from itself.
         lengths = square_root(other * length)
-        return where(0 < lengths, 1 - maximum(minimum(total / lengths, 1), -1), 1)  # noqa: SIM300
+        return where(0 < lengths, 1 - maximum(minimum(total / lengths, 1), -1), 1)
     return square_root(total)
 
 

@@ -29,7 +29,9 @@ def fit_frame(
     largest_square = 4.0 ** (headroom + 13) * width
     if metric.ranges is not None:
         zoom = float(metric.weights.sum()) ** (-1 / metric.power)
-        frame = Frame(np.zeros(width), np.where(metric.is_category, 1, zoom / formula.units), zoom, False, largest_square)
+        frame = Frame(
+            np.zeros(width), np.where(metric.is_category, 1, zoom / formula.units), zoom, False, largest_square
+        )
     else:
         angular = formula.finish == ANGLE
         zoom = 2.0 ** min(headroom - (0 if angular else int(np.frexp(magnitude)[1])), 1000)

@@ -46,7 +46,14 @@ def rows_within(search: Search, queries: Any, radius: float, threads: int) -> tu
 
 
 def _write(
-    batch: Batch, search: Search, questions: Questions, own: bool, places: Array, distances: Array, rows: Array, longest: int
+    batch: Batch,
+    search: Search,
+    questions: Questions,
+    own: bool,
+    places: Array,
+    distances: Array,
+    rows: Array,
+    longest: int,
 ) -> None:
     spare = np.empty(longest + 1), np.empty(longest + 1, np.int32)
     write_lists(*batch, search.copies.following, questions.copies.following, own, places, distances, rows, *spare)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nearkin.runtime.arrays import Array, frozen
+from nearkin.runtime.arrays import Array, frozen, is_array
 from nearkin.runtime.kernels import kernel
 from nearkin.runtime.threads import over_rows
 from nearkin.search import distance
@@ -50,6 +50,18 @@ class Metric:
         """The power to which column differences are raised before they are summed."""
         return 2 if _DEFINITIONS[self.name][0] in (distance.SQUARE, distance.HEOM_NUMBER) else 1
 
+    def is_sound(self) -> bool:
+        width, mixed, whitened = len(self.is_category), takes_mixed(self.name), self.name == "mahalanobis"
+        shapes = [(self.weights, (width,)), (self.ranges, mixed * (width,)), (self.centre, whitened * (width,))]
+        return (
+            is_array(self.is_category, "b1", width)
+            and all(
+                is_array(array, "f8", *shape) and np.isfinite(array).all() if shape else array is None
+                for array, shape in [*shapes, (self.whitening, whitened * (width, width))]
+            )
+            and bool(self.weights.min() >= 0 < self.weights.max() and (mixed or not self.is_category.any()))
+        )
+
     def formula(self) -> Formula:
         number, category, finish = _DEFINITIONS[self.name]
         rules = np.where(self.is_category, category or 0, number).astype(np.uint8)
@@ -66,11 +78,21 @@ class Metric:
         if self.name == "pearson" or (self.name == "cosine" and not _safe_to_square(values)):
             points = np.empty(values.shape)
             centred = self.name == "pearson"
-            over_rows(lambda part: _directions(frozen(values[part]), centred, points[part]), *values.shape, threads)
+            over_rows(
+                lambda part: _directions(frozen(values[part]), centred, points[part]),
+                len(values),
+                values.shape[1],
+                threads,
+            )
         if self.whitening is not None:
             points = np.zeros(values.shape)
             transform = frozen(self.centre), frozen(self.whitening)  # type: ignore[arg-type]
-            over_rows(lambda part: _whiten(frozen(values[part]), *transform, points[part]), *values.shape, threads)
+            over_rows(
+                lambda part: _whiten(frozen(values[part]), *transform, points[part]),
+                len(values),
+                values.shape[1],
+                threads,
+            )
             if not np.isfinite(points).all():
                 raise ValueError("X has values too far from the indexed rows to measure under 'mahalanobis'.")
         elif self.ranges is None and (self.weights != 1).any():
@@ -115,13 +137,13 @@ def _fit_whitening(values: Array, row_weights: Array | None) -> tuple[Array, Arr
     centre, units = low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1)
 
     def scaled(part: slice) -> Array:
-        return (values[part] - centre) / units  # type: ignore[no-any-return]
+        return (values[part] - centre) / units
 
     mean = sum(over_rows(lambda part: copies[part] @ scaled(part), count, width, 1)) / copies.sum()
 
     def scatter(part: slice) -> Array:
         deviations = (scaled(part) - mean) * np.sqrt(copies[part, None])
-        return deviations.T @ deviations  # type: ignore[no-any-return]
+        return deviations.T @ deviations
 
     freedom = copies.sum() - 1 if copies.sum() > 1 else copies.sum()
     variances, axes = np.linalg.eigh(sum(over_rows(scatter, count, width, 1)) / freedom)

@@ -48,7 +48,8 @@ def _sort_front(distances: Array, rows: Array, k: int, spare: Array, counts: Arr
     size, low, high = np.uint64(len(rows)), np.inf, 0.0
     for entry in range(size):
         distance = distances[entry]
-        low, high = min(low, distance if distance > 0 else np.inf), max(high, distance)  # a row itself is far off
+        low = min(low, distance if distance > 0 else np.inf)  # the row itself, at 0, would waste most buckets
+        high = max(high, distance)
         counts[entry + entry] = counts[entry + entry + _ONE] = 0
     last = 2.0 * size - 1
     scale = last / (high - low) if high > low else 0.0
@@ -155,7 +156,7 @@ def write_lists(
             for place in (ahead, ahead + places[0] // 2, ahead + places[0] - 1):
                 prefetch(out_distances, place)
                 prefetch(out_rows, place)
-        query, own = np.int64(asking[number]), slice(starts[number], starts[number + 1])
+        query, own = int(np.int64(asking[number])), slice(starts[number], starts[number + 1])
         near, rows = distances[own], firsts[own]
         if len(following):
             room = skip_self + (places[0] if len(places) == 1 else places[query + 1] - places[query])

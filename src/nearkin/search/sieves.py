@@ -52,7 +52,9 @@ class Imaging:
 
     def arrange_queries(self, points: Array, ids: Array, threads: int) -> Arranged:
         # Full leaves take longer to build, which only the long walks of product tiles repay.
-        splitting = self.splitting._replace(leaf_size=self.lanes * (1 if self.coding else 2), full_leaves=bool(self.coding))
+        splitting = self.splitting._replace(
+            leaf_size=self.lanes * (1 if self.coding else 2), full_leaves=bool(self.coding)
+        )
         return self.arrange(points, ids, splitting, threads)[0]
 
     def arrange(self, points: Array, ids: Array, splitting: Splitting, threads: int) -> tuple[Arranged, Array, Array]:
@@ -132,7 +134,10 @@ def build_sieve(kind: Kind, metric: Metric, points: Array, ids: Array, magnitude
         chosen = ids[evenly_spaced(len(ids), max(256, min(1024, len(ids) // 32)))]
         sample, squares = np.empty((len(chosen), width), np.float32), np.empty(len(chosen))
         place(frame, points, chosen, sample, squares)
-        coding, leaf_size = fit_coding(sample, np.where(squares < np.inf, squares, 0), kind == Kind.BYTE_PRODUCTS), 256
+        coding, leaf_size = (
+            fit_coding(sample, np.where(squares < np.inf, squares, 0), kind == Kind.BYTE_PRODUCTS),
+            256,
+        )
     jumps = formula.weights ** (1 / metric.power) * frame.zoom if metric.ranges is not None else np.zeros(width)
     splitting = Splitting(jumps, metric.is_category.copy(), formula.finish == distance.MEAN, leaf_size)
     imaging = Imaging(frame, dtype, splitting, coding)

@@ -35,7 +35,7 @@ class Sifting:
         while first < part.stop:
             left, caution = part.stop - first, self._caution if k else 1.0
             collector = new_collector(lanes, sieve.imaging.dtype, k, capacity, margins.gain, caution)
-            starts, rows, kths = np.empty(left + 1, np.int64), np.empty(room + 2 * BATCH, np.int32), np.empty(left)
+            starts, rows, kths = (np.empty(left + 1, np.int64), np.empty(room + 2 * BATCH, np.int32), np.empty(left))
             asked = arranged.image, 0 if everything else arranged.imaged, first, part.stop
             done, log_full = shortlist(
                 sieve.arranged.image, margins.terms, route, *asked, group, collector, starts, rows[:room], kths

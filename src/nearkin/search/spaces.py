@@ -1,13 +1,14 @@
-"""From users' rows to points: a schema and a fitted metric, with the checks that the metric calls for."""
+"""From users' rows to points: a schema, a scaling if asked for, and a fitted metric."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from nearkin.columns.scaling import Scaling, fit_scaling
 from nearkin.columns.schema import Schema, read_columns
-from nearkin.runtime.arrays import Array
+from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.threads import over_rows
 from nearkin.search.dense import DenseSearch
 from nearkin.search.metrics import Metric, fit_metric, metric_name, takes_mixed
@@ -18,15 +19,27 @@ MAX_ROWS = 2**31 - 64
 @dataclass(frozen=True)
 class Space:
     schema: Schema
+    scaling: Scaling | None
     metric: Metric
 
     def points(self, X: Any, owner: str, threads: int) -> Array:
         values = self.schema.encode(X, owner)
-        _check(self.schema, values, self.metric.name)
-        return self.metric.points(values, threads)
+        _check(self.schema, values, self.metric.name, self.scaling is not None)
+        return self.metric.points(self.scaling.apply(values) if self.scaling else values, threads)
 
     def search(self, points: Array, threads: int) -> DenseSearch:
         return DenseSearch(self.metric, points, threads)
+
+    def holds(self, points: Any, count: int | None = None) -> bool:
+        """Whether these points, read from a file, are safe to search."""
+        if not (is_array(points, "f4 f8", count, len(self.metric.weights)) and len(points)):
+            return False
+        return not np.isinf(points).any() and (takes_mixed(self.metric.name) or not np.isnan(points).any())
+
+    def is_sound(self) -> bool:
+        if self.scaling is None:
+            return np.array_equal(self.schema.is_category, self.metric.is_category)
+        return self.scaling.apply(np.zeros((1, len(self.schema.kinds)))).shape[1] == len(self.metric.weights)
 
 
 @dataclass(frozen=True)
@@ -36,43 +49,53 @@ class Rows:
     schema: Schema
     values: Array
     metric_name: str
+    scale: str | None
     borrowed: bool = True  # `values` may be the user's own memory
 
     def __len__(self) -> int:
         return len(self.values)
 
     def take(self, rows: Array) -> "Rows":
-        return Rows(self.schema, self.values.take(rows, axis=0), self.metric_name, borrowed=False)
+        return replace(self, values=self.values.take(rows, axis=0), borrowed=False)
 
     def fit(self, threads: int, feature_weights: Any = None, row_weights: Array | None = None) -> tuple[Space, Array]:
         """The space, and these rows as points in it that nobody else holds."""
-        weights = None if feature_weights is None else _checked_weights(feature_weights, self.values.shape[1])
-        metric = fit_metric(self.metric_name, self.values, self.schema.is_category, weights, row_weights)
-        points = metric.points(self.values, threads)
+        values, is_category, scaling = self.values, self.schema.is_category, None
+        weights = None if feature_weights is None else _checked_weights(feature_weights, values.shape[1])
+        if self.scale is not None:
+            scaling = fit_scaling(
+                self.scale, values, is_category, np.ones(len(self)) if row_weights is None else row_weights
+            )
+            values, is_category = scaling.apply(values), np.zeros(scaling.width, np.bool_)
+            weights = None if weights is None else weights[np.append(scaling.numbers, scaling.indicators[:, 0])]
+        metric = fit_metric(self.metric_name, values, is_category, weights, row_weights)
+        points = metric.points(values, threads)
         if points is self.values and self.borrowed:
             points = np.empty_like(points)
-            over_rows(lambda part: np.copyto(points[part], self.values[part]), *points.shape, threads)
-        return Space(self.schema, metric), points
+            over_rows(lambda part: np.copyto(points[part], self.values[part]), len(points), points.shape[1], threads)
+        return Space(self.schema, scaling, metric), points
 
 
-def read_rows(X: Any, metric: Any, categorical: Iterable[int | str] | None = None) -> Rows:
+def read_rows(X: Any, metric: Any, categorical: Iterable[int | str] | None = None, scale: str | None = None) -> Rows:
     name = metric_name(metric)
+    if scale is not None and takes_mixed(name):
+        raise ValueError(f"The metric {name!r} scales each column by its range itself, so it takes no scale.")
     schema, values = read_columns(X, categorical)
-    if schema.categories and not takes_mixed(name):
+    if schema.categories and not takes_mixed(name) and scale is None:
         column = next(iter(schema.categories))
         raise ValueError(
             f"X has text or categories in {schema.title(column)}, which metric={name!r} cannot measure: "
             'use metric="heom", or leave the column out.'
         )
-    _check(schema, values, name)
-    return Rows(schema, values, name)
+    _check(schema, values, name, scale is not None)
+    return Rows(schema, values, name, scale)
 
 
-def _check(schema: Schema, values: Array, metric: str) -> None:
+def _check(schema: Schema, values: Array, metric: str, scaled: bool) -> None:
     if len(values) > MAX_ROWS:
         raise ValueError(f"X has {len(values):,} rows; the limit is {MAX_ROWS:,}.")
-    remedy = None if takes_mixed(metric) else f'metric={metric!r} takes none, so fill it or use metric="heom"'
-    schema.refuse_non_finite(values, remedy)
+    remedy = f'metric={metric!r} takes none, so fill it or use metric="heom"'
+    schema.refuse_non_finite(values, None if scaled or takes_mixed(metric) else remedy)
 
 
 def _checked_weights(given: Any, width: int) -> Array:

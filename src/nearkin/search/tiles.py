@@ -66,7 +66,7 @@ class Group(NamedTuple):
 @inlined
 def _transpose(image: Array, first: int, count: int, into: Array) -> None:
     for lane in range(np.uint64(into.shape[1])):
-        row = np.uint64(first + min(np.int64(lane), count - 1))
+        row = np.uint64(first + min(int(np.int64(lane)), count - 1))
         for column in range(np.uint64(image.shape[1])):
             into[column, lane] = image[row, column]
 

@@ -93,7 +93,7 @@ def _choose_split(
             value = value if value == value else np.float64(0)
             sums[column] += value
             squares[column] += value * value
-    best, best_spread, best_cut = -1, -1.0, 0.0
+    best, best_spread, best_cut = np.int64(-1), -1.0, 0.0
     for column in range(width):
         low, high, jump = lows[column], highs[column], splitting.jumps[column]
         present = counts[column] / seen
@@ -102,13 +102,15 @@ def _choose_split(
         if low < high:
             mean = min(max(sums[column] / counts[column], low), high)
             # Rounding swamps the variance of a narrow, distant node; its width still tells.
-            spread = min(max(squares[column] / counts[column] - mean * mean, (high - low) ** 2 / 16), (high - low) ** 2 / 4)
+            spread = min(
+                max(squares[column] / counts[column] - mean * mean, (high - low) ** 2 / 16), (high - low) ** 2 / 4
+            )
             if splitting.is_category[column]:
                 spread *= (jump / (high - low)) ** 2
             if spread > best_spread:
                 cut = rows.dtype.type(mean / 2 + (low + high) / 4)
                 best, best_spread, best_cut = np.int64(column), spread, cut if low < cut <= high else high
-    return best, best_cut
+    return int(best), best_cut
 
 
 @inlined
@@ -181,7 +183,7 @@ def _grow(
 ) -> tuple[int, int]:
     """Split nodes in the order of their making, until all are leaves or ``nodes`` is full."""
     while done < made and made + 2 <= len(nodes):
-        start, stop = np.int64(nodes[done, START]), np.int64(nodes[done, STOP])
+        start, stop = int(np.int64(nodes[done, START])), int(np.int64(nodes[done, STOP]))
         column, step = -1, max((stop - start) // _SAMPLE, 3)
         while stop - start > leaf_size and column < 0 and step > 0:
             column, cut = _choose_split(rows, start, stop, step, splitting, work)

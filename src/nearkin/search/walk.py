@@ -50,7 +50,7 @@ def _box_bound(tree: Tree, node: int, terms: Terms, group: Group, like: Lanes) -
 @inlined
 def _going_first(tree: Tree, node: int, group: Group, like: Lanes) -> int:
     asked = load(group.leading, tree.nodes[node, COLUMN] * width_of(like), like)
-    return bits(asked < tree.cuts[node])  # type: ignore[no-any-return]
+    return bits(asked < tree.cuts[node])
 
 
 @inlined
@@ -71,7 +71,15 @@ def _stack_homes(route: Route, group: Group, count: int, like: Lanes) -> int:
 
 
 @inlined
-def _walk(image: Differences | Products, terms: Terms, route: Route, group: Group, count: int, collector: Collector, like: Lanes) -> None:
+def _walk(
+    image: Differences | Products,
+    terms: Terms,
+    route: Route,
+    group: Group,
+    count: int,
+    collector: Collector,
+    like: Lanes,
+) -> None:
     tree, stack, nodes = route.tree, route.stack, route.tree.nodes
     stack[0] = 0
     height = homes = _stack_homes(route, group, count, like)
@@ -94,7 +102,7 @@ def _walk(image: Differences | Products, terms: Terms, route: Route, group: Grou
                 continue
             if nodes[node, CHILD]:
                 second = 2 * count_bits(reaching & _going_first(tree, node, group, like)) < count_bits(reaching)
-                stack[height + 1], stack[height + 2] = nodes[node, CHILD] + 1 - second, nodes[node, CHILD] + second
+                stack[height + 1], stack[height + 2] = (nodes[node, CHILD] + 1 - second, nodes[node, CHILD] + second)
                 height += 2
                 continue
             start, stop = nodes[node, START], nodes[node, STOP]

@@ -1,0 +1,62 @@
+"""The score to expect on new rows, measured on rows that the model, and all its choices, never saw."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone, is_classifier
+
+from nearkin.runtime.arrays import Array
+
+_FOLDS = 5
+_ENOUGH_ROWS = 2000  # they measure an accuracy to about 2 points; further folds would only cost time
+
+
+@dataclass(frozen=True)
+class Expectation:
+    measure: str  # "accuracy" or "r2"
+    score: float
+    low: float  # a 95 % interval for the sampling of the tested rows
+    high: float
+    tested: int
+    recall: dict[Any, float]  # for each class among the tested rows
+
+
+def expected_score(model: Any, X: Any, y: Array, seed: int) -> Expectation | None:
+    """Cross-validate copies of ``model`` on stratified folds. None if there are too few rows."""
+    if len(y) < _FOLDS:
+        return None
+    classifying, random = is_classifier(model), np.random.default_rng(seed)
+    order = random.permutation(len(y))
+    if classifying:  # dealing the rows out class by class stratifies, however rare a class is
+        order = order[np.argsort(np.unique(y, return_inverse=True)[1][order], kind="stable")]
+    tested: list[Array] = []
+    predicted: list[Array] = []
+    while len(tested) < _FOLDS and sum(map(len, tested)) < _ENOUGH_ROWS:
+        tested.append(order[len(tested) :: _FOLDS])
+        training = np.delete(np.arange(len(y)), tested[-1])
+        with warnings.catch_warnings(action="ignore"):  # the fit on all rows gives those that matter
+            predicted.append(clone(model).fit(X[training], y[training]).predict(X[tested[-1]]))
+    truths, answers = y[np.concatenate(tested)], np.concatenate(predicted)
+    return _accuracy(truths, answers) if classifying else _r2(truths, answers)
+
+
+def _accuracy(truths: Array, answers: Array) -> Expectation:
+    right, count, z = truths == answers, len(truths), 1.96
+    score = float(right.mean())
+    # Wilson's interval, which stays honest near 100 %.
+    centre = (score + z**2 / (2 * count)) / (1 + z**2 / count)
+    half = z * (score * (1 - score) / count + z**2 / (4 * count**2)) ** 0.5 / (1 + z**2 / count)
+    classes, codes = np.unique(truths, return_inverse=True)
+    recall = dict(zip(classes.tolist(), (np.bincount(codes, right) / np.bincount(codes)).tolist(), strict=True))
+    return Expectation("accuracy", score, max(centre - half, 0), min(centre + half, 1), count, recall)
+
+
+def _r2(truths: Array, answers: Array) -> Expectation | None:
+    misses, spreads = (truths - answers) ** 2, (truths - truths.mean()) ** 2
+    if not spreads.any():
+        return None
+    ratio = float(misses.sum() / spreads.sum())
+    half = float(1.96 * np.std(misses - ratio * spreads) / spreads.mean() / len(truths) ** 0.5)  # the delta method
+    return Expectation("r2", 1 - ratio, 1 - ratio - half, min(1 - ratio + half, 1), len(truths), {})

@@ -1,0 +1,75 @@
+"""Python values as JSON beside plain arrays, and back. Only the listed records are ever rebuilt."""
+
+import dataclasses
+import datetime
+import math
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from nearkin.runtime.arrays import Array
+
+# These names, and the records' field names, are part of the file format.
+_RECORDS = {
+    "Components": "supervised.kaog",
+    "Examples": "supervised.voter",
+    "Indexed": "search.transformer",
+    "Metric": "search.metrics",
+    "Neighborhood": "supervised.knn",
+    "OptimalGraph": "graph.optimal",
+    "Scaling": "columns.scaling",
+    "Schema": "columns.schema",
+    "Space": "search.spaces",
+}
+
+
+def pack(value: Any, keep: Callable[[Array], str]) -> Any:
+    """``value`` as JSON data. ``keep`` stores an array and returns its name. A TypeError names what cannot go."""
+    if isinstance(value, np.bool_ | np.integer | np.floating | np.str_):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"float": repr(value)}
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if type(value) in (datetime.date, datetime.datetime):
+        return {type(value).__name__: value.isoformat()}
+    if isinstance(value, list):
+        return [pack(item, keep) for item in value]
+    if isinstance(value, tuple | range):
+        return {"tuple": pack(list(value), keep)}
+    if isinstance(value, dict):
+        return {"dict": [pack(list(pair), keep) for pair in value.items()]}
+    if dataclasses.is_dataclass(value) and type(value).__module__ == f"nearkin.{_RECORDS.get(type(value).__name__)}":
+        fields = {field.name: pack(getattr(value, field.name), keep) for field in dataclasses.fields(value)}
+        return {"record": [type(value).__name__, fields]}
+    if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:
+        return {"objects": pack(array.tolist(), keep)} if array.dtype.kind in "OT" else {"array": keep(array)}
+    raise TypeError("a function" if callable(value) else f"a {type(value).__name__}")
+
+
+def unpack(data: Any, fetch: Callable[[str], Array]) -> Any:
+    """The reverse of `pack`. Kernels check no bounds, so each record must first show that it is consistent."""
+    if isinstance(data, list):
+        return [unpack(item, fetch) for item in data]
+    if not isinstance(data, dict):
+        return data
+    ((tag, content),) = data.items()
+    if tag == "record":
+        name, fields = content
+        record_type = getattr(import_module(f"nearkin.{_RECORDS[name]}"), name)
+        record = record_type(**{field: unpack(value, fetch) for field, value in fields.items()})
+        if not record.is_sound():
+            raise ValueError(f"its {name} is inconsistent")
+        return record
+    readers: dict[str, Callable[[Any], Any]] = {
+        "array": fetch,
+        "date": datetime.date.fromisoformat,
+        "datetime": datetime.datetime.fromisoformat,
+        "dict": dict,
+        "float": float,
+        "objects": lambda items: np.fromiter(items, object, len(items)),
+        "tuple": tuple,
+    }
+    return readers[tag](unpack(content, fetch))
