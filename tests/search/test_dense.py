@@ -10,7 +10,7 @@ from nearkin.runtime import lanes
 from nearkin.search import dense
 from nearkin.search.sieves import Kind
 
-KINDS = [kind for kind in Kind if lanes.BYTE_PRODUCTS or kind != Kind.BYTE_PRODUCTS]
+KINDS = [kind for kind in Kind if lanes.PACKED or kind != Kind.INTEGER_PRODUCTS]
 DIFFERENCES = [Kind.FLOAT_DIFFERENCES, Kind.DOUBLE_DIFFERENCES]
 
 

@@ -2,7 +2,7 @@
 
 A value holds ``count`` vectors of ``width`` numbers. Arithmetic and comparisons work lane by lane; a
 scalar, or a value of one vector, is repeated to match the other side. All of it is portable LLVM, except
-`add_byte_products`, which needs `BYTE_PRODUCTS`.
+the products of packed integers, which need `PACKED`.
 """
 
 import operator
@@ -20,7 +20,9 @@ Emit = Callable[..., Any]
 
 _FEATURES = set((get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(","))
 WIDE_REGISTERS = "+avx512f" in _FEATURES
-BYTE_PRODUCTS = ("+avx512vnni" if WIDE_REGISTERS else "+avxvnni") in _FEATURES
+_BYTES, _SHORTS = ("+avx512vnni", "+avx512bw") if WIDE_REGISTERS else ("+avxvnni", "+avx2")
+# How many small integers in an int32 lane the processor multiplies and adds at once.
+PACKED = 4 if _BYTES in _FEATURES else 2 if _SHORTS in _FEATURES else 0
 _INT32 = ir.IntType(32)
 
 
@@ -53,15 +55,14 @@ def repeat(builder: Any, scalar: Any, width: int) -> Any:
     return shuffle(builder, builder.insert_element(blank, scalar, _INT32(0)), blank, [0] * width)
 
 
-def _call(builder: Any, name: str, *vectors: Any) -> Any:
-    """Call an LLVM intrinsic that returns the type of its first argument."""
-    signature = ir.FunctionType(vectors[0].type, [vector.type for vector in vectors])
+def _call(builder: Any, name: str, result: Any, *vectors: Any) -> Any:
+    signature = ir.FunctionType(result, [vector.type for vector in vectors])
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), vectors)
 
 
 def _math(builder: Any, name: str, *vectors: Any) -> Any:
     kind = vectors[0].type
-    return _call(builder, f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", *vectors)
+    return _call(builder, f"llvm.{name}.v{kind.count}{kind.element.intrinsic_name}", kind, *vectors)
 
 
 def _lanewise(emit: Emit, *arguments: Any, dtype: Any = None) -> tuple[Any, Emit]:
@@ -146,15 +147,18 @@ def as_float(typer: Any, a: Any) -> Any:
     return _lanewise(lambda builder, vector: builder.sitofp(vector, floats), a, dtype=types.float32)
 
 
-def add_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
-    """Add to each int32 lane the four products of its unsigned and its signed bytes."""
+def _add_packed_products(builder: Any, total: Any, a: Any, b: Any) -> Any:
     step = 16 if WIDE_REGISTERS else 8
-    as_bytes = ir.VectorType(ir.IntType(8), 4 * step)
+    unpacked = ir.VectorType(ir.IntType(32 // PACKED), PACKED * step)
     halves = []
     for start in (0, step):
-        pieces = [shuffle(builder, v, v, range(start, start + step)) for v in (total, unsigned, signed)]
-        factors = [builder.bitcast(piece, as_bytes) for piece in pieces[1:]]
-        halves.append(_call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * step}", pieces[0], *factors))
+        sums, *pieces = (shuffle(builder, v, v, range(start, start + step)) for v in (total, a, b))
+        factors = [builder.bitcast(piece, unpacked) for piece in pieces]
+        if PACKED == 4:
+            halves.append(_call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * step}", sums.type, sums, *factors))
+        else:
+            name = "llvm.x86.avx512.pmaddw.d.512" if WIDE_REGISTERS else "llvm.x86.avx2.pmadd.wd"
+            halves.append(builder.add(sums, _call(builder, name, sums.type, *factors)))
     return shuffle(builder, halves[0], halves[1], range(2 * step))
 
 
@@ -162,12 +166,12 @@ def add_byte_products(builder: Any, total: Any, unsigned: Any, signed: Any) -> A
 def add_product(typer: Any, total: Any, a: Any, b: Any) -> Any:
     """``total + a * b``. Never fused in float64, whose results must not depend on the processor.
 
-    Int32 lanes, two registers wide, hold four bytes each: unsigned in ``a``, signed in ``b``.
+    Int32 lanes, two registers wide, hold `PACKED` signed integers each; but as bytes, those of ``a`` are unsigned.
     """
     emitters = {
         types.float32: lambda builder, t, x, y: _math(builder, "fmuladd", x, y, t),
         types.float64: lambda builder, t, x, y: builder.fadd(t, builder.fmul(x, y)),
-        types.int32: add_byte_products,
+        types.int32: _add_packed_products,
     }
     return _lanewise(emitters[total.dtype], total, a, b)
 

@@ -9,8 +9,7 @@ import numpy as np
 from nearkin.runtime.arrays import Array, aligned
 from nearkin.runtime.kernels import kernel, summing
 from nearkin.runtime.transfers import store, zeros
-from nearkin.search.collector import TILE_ROWS
-from nearkin.search.tiles import PRODUCT_LANES, dot_products
+from nearkin.search.tiles import PRODUCT_LANES, PRODUCT_ROWS, dot_products
 
 
 def as_panels(columns: Array) -> Array:
@@ -26,7 +25,9 @@ def as_panels(columns: Array) -> Array:
 def project(rows: Array, panels: Array) -> Array:
     """``rows`` times the matrix in ``panels``, padding columns included."""
     products = np.empty((len(rows), len(panels) * PRODUCT_LANES), np.float32)
-    _multiply(rows, panels, products, np.empty(TILE_ROWS, np.int64), aligned((TILE_ROWS, PRODUCT_LANES), np.float32))
+    _multiply(
+        rows, panels, products, np.empty(PRODUCT_ROWS, np.int64), aligned((PRODUCT_ROWS, PRODUCT_LANES), np.float32)
+    )
     return products
 
 
@@ -44,12 +45,12 @@ def principal_axes(sample: Array, count: int) -> Array:
 
 @kernel
 def _multiply(rows: Array, panels: Array, products: Array, listed: Array, work: Array) -> None:
-    for first in range(0, len(rows), TILE_ROWS):
-        for row in range(TILE_ROWS):
+    for first in range(0, len(rows), PRODUCT_ROWS):
+        for row in range(PRODUCT_ROWS):
             listed[row] = min(first + row, len(rows) - 1)
         for panel in range(len(panels)):
-            store(work, 0, dot_products(zeros(work, PRODUCT_LANES, TILE_ROWS), rows, listed, panels[panel]))
-            for row in range(TILE_ROWS):
+            store(work, 0, dot_products(zeros(work, PRODUCT_LANES, PRODUCT_ROWS), rows, listed, panels[panel]))
+            for row in range(PRODUCT_ROWS):
                 into = products[listed[row], panel * PRODUCT_LANES :]
                 for lane in range(PRODUCT_LANES):
                     into[lane] = work[row, lane]

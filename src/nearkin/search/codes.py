@@ -1,4 +1,4 @@
-"""Images for product tiles: float32 or byte codes, a sketch of principal components, and their error bounds."""
+"""Images for product tiles: float32 or integer codes, a sketch of principal components, and their error bounds."""
 
 from dataclasses import dataclass
 
@@ -6,12 +6,15 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array, aligned
 from nearkin.runtime.kernels import kernel, summing
+from nearkin.runtime.lanes import PACKED
 from nearkin.search.axes import as_panels, principal_axes, project
 from nearkin.search.collector import TILE_ROWS
 from nearkin.search.tiles import Products
 
 ROUNDING = 2.0**-24 * 1.1  # of one float32 operation; the tenth covers products of errors
 LEADING = 16
+# Steps up to a row's largest value (bytes) or to its length (int16, so that no sum of products leaves int32).
+_STEPS = np.float32(127 if PACKED == 4 else 32000)
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Coding:
     axes: Array  # in panels
     n_leading: int
     n_sketch: int  # 0 for no sketch
-    balance: float  # 0 for float32 codes; for bytes, the typical length of a row's error over the row's own
+    balance: float  # 0 for float32 codes; for integers, the typical length of a row's error over the row's own
 
     def projection_error(self, n_axes: int) -> float:
         """A bound on the error of a projection, relative to the row's length."""
@@ -47,7 +50,7 @@ class Coding:
     def blank(self, leading: Array, sketch: Array) -> Products:
         """An image for `encode` to fill."""
         count = len(leading)
-        dtype, words = (np.int32, -(-self.width // 4)) if self.balance else (np.float32, self.width)
+        dtype, words = (np.int32, -(-self.width // PACKED)) if self.balance else (np.float32, self.width)
         codes = aligned((count, words), dtype)
         codes[-TILE_ROWS:] = 0
         scales, offsets, slacks, sketch_offsets = np.zeros((4, count), np.float32)
@@ -57,7 +60,8 @@ class Coding:
         slack = self.product_error * squares
         if self.balance:
             errors = np.empty(len(images))
-            _quantise(images, into.codes[part].view(np.int8), into.biases[part], into.scales[part], errors)
+            codes = into.codes[part].view(f"i{4 // PACKED}")
+            _quantise(images, squares, codes, into.biases[part], into.scales[part], errors)
             lengths = np.sqrt(squares)
             errors = np.sqrt(errors * (1 + self.product_error)) + 2 * ROUNDING * lengths
             slack += self.balance * (lengths + errors) ** 2 + errors**2 / self.balance
@@ -67,19 +71,20 @@ class Coding:
         into.sketch_offsets[part] = squares * (1 - self._sketch_error)
 
 
-def fit_coding(sample: Array, squares: Array, as_bytes: bool) -> Coding:
+def fit_coding(sample: Array, squares: Array, as_integers: bool) -> Coding:
     """Choose the axes, and whether a sketch pays, from the images of a sample."""
     width = sample.shape[1]
-    n_sketch = 32 if as_bytes else 64  # the dearer a full product, the more a tight sketch saves
-    may_sketch = (width // 4 if as_bytes else width) >= 2 * n_sketch
+    packed = PACKED if as_integers else 1
+    n_sketch = {1: 64, 2: 48, 4: 32}[packed]  # the dearer a full product, the more a tight sketch saves
+    may_sketch = width // packed >= 2 * n_sketch
     unseen = sample[::8].copy()
     axes = principal_axes(np.delete(sample, np.s_[8::8], axis=0), n_sketch - 1 if may_sketch else min(LEADING, width))
     if may_sketch:
         kept = np.square(project(unseen, as_panels(axes)), dtype=np.float64).sum(axis=1)
         may_sketch = bool(np.median(kept - 0.55 * squares[::8]) > 0)
     balance = 0.0
-    if as_bytes:  # rounding to steps of peak / 127 leaves a twelfth of a squared step in each column
-        errors = np.abs(unseen).max(axis=1) / 127 * (width / 12) ** 0.5
+    if as_integers:  # rounding leaves a twelfth of a squared step in each column
+        errors = (np.abs(unseen).max(axis=1) if packed == 4 else np.sqrt(squares[::8])) / _STEPS * (width / 12) ** 0.5
         balance = max(float(np.median(errors / np.sqrt(squares[::8] + 1e-60))), 1e-4)
     axes = axes if may_sketch else axes[:, :LEADING]
     return Coding(width, as_panels(axes), min(LEADING, width), n_sketch * may_sketch, balance)
@@ -98,16 +103,16 @@ def _round_row(image: Array, scale: float, inverse: float, codes: Array) -> tupl
 
 
 @kernel
-def _quantise(images: Array, codes: Array, biases: Array, scales: Array, errors: Array) -> None:
-    """Round each row to bytes on its own scale, and note the squared length of what that loses."""
+def _quantise(images: Array, squares: Array, codes: Array, biases: Array, scales: Array, errors: Array) -> None:
+    """Round each row to integers on its own scale, and note the squared length of what that loses."""
     for row in range(len(images)):
         image, largest = images[row], np.int32(0)
-        for column in range(np.uint64(len(image))):  # sizes order like their bits, and those vectorise
+        for column in range(np.uint64(len(image) * (PACKED == 4))):  # sizes order like their bits, which vectorise
             largest = max(largest, np.int32(np.float32(image[column]).view(np.int32) & 0x7FFFFFFF))
-        peak = np.int32(largest).view(np.float32)
-        scales[row] = peak / np.float32(127) if peak > 2.0**-100 else 0
-        inverse = np.float32(127) / peak if peak > 2.0**-100 else np.float32(0)
+        peak = np.int32(largest).view(np.float32) if PACKED == 4 else np.float32(np.sqrt(squares[row]))
+        scales[row] = peak / _STEPS if peak > 2.0**-100 else 0
+        inverse = _STEPS / peak if peak > 2.0**-100 else np.float32(0)
         total, errors[row] = _round_row(image, scales[row], inverse, codes[row])
-        biases[row] = -128 * total
+        biases[row] = -128 * total * (PACKED == 4)
         for column in range(len(image), codes.shape[1]):
             codes[row, column] = 0

@@ -46,7 +46,7 @@ class DenseSearch(Search):
         euclidean = metric.power == 2 and not (metric.is_category.any() or self._gaps.any())
         if not euclidean or not 7 <= width <= 1 << 15 or (width < 16 and self._spanned_dimensions() < 6):
             return _DIFFERENCES
-        return [Kind.BYTE_PRODUCTS] * lanes.BYTE_PRODUCTS + [Kind.FLOAT_PRODUCTS, *_DIFFERENCES]
+        return [Kind.INTEGER_PRODUCTS] * bool(lanes.PACKED) + [Kind.FLOAT_PRODUCTS, *_DIFFERENCES]
 
     def _spanned_dimensions(self) -> float:
         """How many equally strong directions would spread a sample as widely (the participation ratio)."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.lanes import PACKED
 from nearkin.search import distance
 from nearkin.search.codes import ROUNDING
 from nearkin.search.metrics import Metric
@@ -59,6 +60,6 @@ def find_margins(sieve: Sieve, metric: Metric, gaps: Array) -> Margins:
     only_squares = bool((rules == distance.SQUARE).all())
     terms = Terms(rules, weights.astype(dtype), caps, only_squares, averaged, floor, per_square, per_absolute)
     # Bytes' rounding errors mostly cancel, to about 1 / sqrt(2 width) of their bound. Allow six times that.
-    caution = min(1.0, 0.5 + 2.1 / width**0.5) if coding and coding.balance else 1.0
+    caution = min(1.0, 0.5 + 2.1 / width**0.5) if coding and coding.balance and PACKED == 4 else 1.0
     zoom = 1.0 if formula.finish == distance.MEAN else zoom  # for Gower, the zoom is the division of its mean
     return Margins(terms, gain, caution, zoom, metric.power, angular)

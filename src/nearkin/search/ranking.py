@@ -4,9 +4,11 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
-from nearkin.runtime.transfers import prefetch
+from nearkin.runtime.lanes import bits, count_bits
+from nearkin.runtime.transfers import load, prefetch, zeros
 
-_CROWD = 24
+_COUNTED = 16  # distances compared at once
+_CROWD = 24  # a bucket with more goes through a heap
 _ONE = np.uint64(1)
 
 
@@ -40,11 +42,32 @@ def _heap_sort(distances: Array, rows: Array) -> None:
 
 
 @inlined
-def _sort_front(distances: Array, rows: Array, k: int, spare: Array, counts: Array) -> int:
-    """Sort at least the k nearest and their ties (all, for a k of 0) to the front. Returns how many.
+def _place_by_counting(distances: Array, rows: Array, spare: Array, counts: Array) -> None:
+    """Put each entry behind those that are nearer. Reads up to `_COUNTED` numbers past the end of ``distances``."""
+    size, like = len(rows), zeros(distances, _COUNTED, 1)
+    last = (size - 1) // _COUNTED * _COUNTED
+    for entry in range(np.uint64(size)):
+        distance = distances[entry]
+        nearer = count_bits(bits(load(distances, last, like) < distance) & (1 << size - last) - 1)
+        for first in range(0, last, _COUNTED):
+            nearer += count_bits(bits(load(distances, first, like) < distance))
+        spare[entry, 0], spare[entry, 1], spare[entry, 2] = distance, rows[entry], nearer
+        counts[entry] = entry
+    _deal(distances, rows, spare, counts)
 
-    A pass into buckets by distance leaves insertion little to do; a crowded bucket goes through a heap first.
-    """
+
+@inlined
+def _deal(distances: Array, rows: Array, spare: Array, places: Array) -> None:
+    """Move each (distance, row, bucket) of ``spare`` to its bucket's next place."""
+    for entry in range(np.uint64(len(rows))):
+        place = places[np.uint32(spare[entry, 2])]
+        places[np.uint32(spare[entry, 2])] = place + 1
+        distances[place], rows[place] = spare[entry, 0], np.int32(spare[entry, 1])
+
+
+@inlined
+def _place_by_buckets(distances: Array, rows: Array, k: int, spare: Array, counts: Array) -> int:
+    """Nearly sort, and return how many entries at the front hold the k nearest and their ties (all, for k = 0)."""
     size, low, high = np.uint64(len(rows)), np.inf, 0.0
     for entry in range(size):
         distance = distances[entry]
@@ -66,22 +89,23 @@ def _sort_front(distances: Array, rows: Array, k: int, spare: Array, counts: Arr
         total += count
         crowded |= count > _CROWD
         front = min(front, total if total >= k > 0 else front)
-    for entry in range(size):
-        place = counts[np.uint32(spare[entry, 2])]
-        counts[np.uint32(spare[entry, 2])] = place + 1
-        distances[place], rows[place] = spare[entry, 0], np.int32(spare[entry, 1])
+    _deal(distances, rows, spare, counts)
     start = 0
     for bucket in range(2 * len(rows) if crowded else 0):
         if start < front and counts[bucket] - start > _CROWD:
             _heap_sort(distances[start : counts[bucket]], rows[start : counts[bucket]])
         start = counts[bucket]
-    for entry in range(_ONE, np.uint64(front)):
+    return front
+
+
+@inlined
+def _insertion_sort(distances: Array, rows: Array) -> None:
+    for entry in range(_ONE, np.uint64(len(rows))):
         distance, row, place = distances[entry], rows[entry], entry
         while place > 0 and _before(distance, row, distances[place - _ONE], rows[place - _ONE]):
             distances[place], rows[place] = distances[place - _ONE], rows[place - _ONE]
             place -= _ONE
         distances[place], rows[place] = distance, row
-    return front
 
 
 @kernel
@@ -93,8 +117,11 @@ def rank(starts: Array, rows: Array, distances: Array, k: int, radius: float, sp
     start, kept = 0, np.uint64(0)
     for number in range(1, len(starts)):
         stop = end = starts[number]
-        if end - start > 1:
-            stop = start + _sort_front(distances[start:end], rows[start:end], k, spare, counts)
+        if 1 < end - start <= 4 * _COUNTED and end + _COUNTED <= len(distances):
+            _place_by_counting(distances[start:end], rows[start:end], spare, counts)
+        elif 1 < end - start:
+            stop = start + _place_by_buckets(distances[start:end], rows[start:end], k, spare, counts)
+        _insertion_sort(distances[start:stop], rows[start:stop])
         reach = distances[start + k - 1] if 0 < k <= stop - start else radius
         for entry in range(np.uint64(start), np.uint64(stop)):
             distance = distances[entry]

@@ -23,7 +23,7 @@ _NUMBERS_IN_CACHE = 1 << 17
 class Kind(IntEnum):
     """From the fastest and roughest to the finest."""
 
-    BYTE_PRODUCTS = 0
+    INTEGER_PRODUCTS = 0
     FLOAT_PRODUCTS = 1
     FLOAT_DIFFERENCES = 2
     DOUBLE_DIFFERENCES = 3
@@ -135,7 +135,7 @@ def build_sieve(kind: Kind, metric: Metric, points: Array, ids: Array, magnitude
         sample, squares = np.empty((len(chosen), width), np.float32), np.empty(len(chosen))
         place(frame, points, chosen, sample, squares)
         coding, leaf_size = (
-            fit_coding(sample, np.where(squares < np.inf, squares, 0), kind == Kind.BYTE_PRODUCTS),
+            fit_coding(sample, np.where(squares < np.inf, squares, 0), kind == Kind.INTEGER_PRODUCTS),
             256,
         )
     jumps = formula.weights ** (1 / metric.power) * frame.zoom if metric.ranges is not None else np.zeros(width)

@@ -50,7 +50,7 @@ class Sifting:
             self.rows_reached += int(collector.state[REACHED])
             self.rows_measured += filled
             rows[filled : filled + 2 * BATCH] = 0
-            batch = Batch(arranged.ids[first : first + done], starts[: done + 1], rows, np.empty(filled + BATCH))
+            batch = Batch(arranged.ids[first : first + done], starts[: done + 1], rows, np.empty(filled + 2 * BATCH))
             measure(sieve.formula, self._points, self._queries, *batch, work)
             ranked(batch, k, radius)
             if caution < 1 and not self._was_cautious_enough(batch, kths[:done], first, caution):

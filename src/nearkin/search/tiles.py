@@ -9,13 +9,12 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import by_type, inlined
-from nearkin.runtime.lanes import WIDE_REGISTERS, Lanes, absolute, add_product, as_float, bits, lowest, maximum
+from nearkin.runtime.lanes import PACKED, WIDE_REGISTERS, Lanes, absolute, add_product, as_float, bits, lowest, maximum
 from nearkin.runtime.transfers import load, spread, store, zeros
-from nearkin.search.collector import FLOOR, TILE, TILE_ROWS, WAITING, Collector, limit_of, offer
+from nearkin.search.collector import FLOOR, TILE, TILE_ROWS, WAITING, Collector, limit_of, offer, tile_rows
 from nearkin.search.distance import add_presence, add_term, mean_over_present
 
-DIFFERENCE_LANES = 16
-PRODUCT_LANES = 32 if WIDE_REGISTERS else 16
+DIFFERENCE_LANES, PRODUCT_LANES, PRODUCT_ROWS = (16, 32, TILE_ROWS) if WIDE_REGISTERS else (8, 16, TILE_ROWS // 2)
 # Rows of a group's `terms`.
 OFFSET, FACTOR, SKETCH_OFFSET = range(3)
 
@@ -45,7 +44,7 @@ class Products(NamedTuple):
     """Points for which ``offsets[p] + offsets[q] - 2 scales[p] scales[q] (codes[p] . codes[q])`` is a lower bound."""
 
     leading: Array  # the strongest principal components, for the tree
-    codes: Array  # float32, or four signed bytes to an int32
+    codes: Array  # float32, or signed integers packed into int32
     biases: Array  # where each sum starts: this undoes the shift that makes a query's bytes unsigned
     scales: Array
     offsets: Array
@@ -90,7 +89,7 @@ def _gather_products(
     _transpose(queries.leading, first, count, group.leading)
     _transpose(queries.sketch, first, count, group.sketch)
     _transpose(queries.codes, first, count, group.codes)
-    if group.codes.dtype.type(0.5) == 0:  # bytes
+    if PACKED == 4 and group.codes.dtype.type(0.5) == 0:  # bytes
         for column in range(np.uint64(len(group.codes))):
             for lane in range(PRODUCT_LANES):
                 group.codes[column, lane] = np.int32(group.codes[column, lane]) ^ -0x7F7F7F80
@@ -111,9 +110,9 @@ gather_group = by_type({Differences: _gather_differences, Products: _gather_prod
 
 @inlined
 def _offer_run(collector: Collector, tile: Lanes, first: int, stop: int, slacks: Array, like: Lanes) -> None:
-    for row in range(TILE_ROWS):
+    for row in range(tile_rows(like)):
         collector.tile_positions[row] = first + row
-    offer(collector, tile, min(TILE_ROWS, stop - first), slacks, like)
+    offer(collector, tile, min(tile_rows(like), stop - first), slacks, like)
 
 
 def _screen_differences(
@@ -149,7 +148,7 @@ def dot_products(total: Lanes, matrix: Array, rows: Array | int, by_lane: Array)
 @inlined
 def _lower_bounds(image: Products, group: Group, rows: Array | int) -> Lanes:
     """Lower bounds, but for the queries' offsets."""
-    shape = zeros(image.scales, PRODUCT_LANES, TILE_ROWS)
+    shape = zeros(image.scales, PRODUCT_LANES, PRODUCT_ROWS)
     products = dot_products(spread(image.biases, rows, 0, shape), image.codes, rows, group.codes)
     scaled = as_float(products) * spread(image.scales, rows, 0, shape)
     factors = load(group.terms, FACTOR * PRODUCT_LANES, shape)
@@ -159,14 +158,14 @@ def _lower_bounds(image: Products, group: Group, rows: Array | int) -> Lanes:
 @inlined
 def _queue_survivors(image: Products, group: Group, first: int, stop: int, collector: Collector, like: Lanes) -> None:
     """Queue the rows of a tile that the sketch cannot rule out for every query."""
-    shape = zeros(image.sketch, PRODUCT_LANES, TILE_ROWS)
+    shape = zeros(image.sketch, PRODUCT_LANES, PRODUCT_ROWS)
     products = dot_products(shape, image.sketch, first, group.sketch)
     tile = add_product(spread(image.sketch_offsets, first, 0, shape), products, -2)
     limit = limit_of(collector, like) - load(group.terms, SKETCH_OFFSET * PRODUCT_LANES, like)
     if bits(lowest(tile) <= limit):
         store(collector.bounds, TILE * PRODUCT_LANES, tile)
         waiting = collector.state[WAITING]
-        for row in range(min(TILE_ROWS, stop - first)):
+        for row in range(min(PRODUCT_ROWS, stop - first)):
             collector.tile_positions[waiting] = first + row
             waiting += bits(load(collector.bounds, (TILE + row) * PRODUCT_LANES, like) <= limit) != 0
         collector.state[WAITING] = waiting
@@ -178,20 +177,20 @@ def _screen_products(
     positions, state = collector.tile_positions, collector.state
     offsets = load(group.terms, OFFSET * PRODUCT_LANES, like)
     if image.sketch.shape[1] == 0:
-        for first in range(start, stop, TILE_ROWS):
+        for first in range(start, stop, PRODUCT_ROWS):
             tile = _lower_bounds(image, group, first)
             if bits(lowest(tile) + offsets <= limit_of(collector, like)):
                 _offer_run(collector, tile + offsets, first, stop, image.slacks, like)
         return
-    for first in range(start, stop + (start == stop), TILE_ROWS):
+    for first in range(start, stop + (start == stop), PRODUCT_ROWS):
         if start < stop:
             _queue_survivors(image, group, first, stop, collector, like)
-        count = min(TILE_ROWS, state[WAITING])
-        if count >= (TILE_ROWS if start < stop else 1):
+        count = min(PRODUCT_ROWS, state[WAITING])
+        if count >= (PRODUCT_ROWS if start < stop else 1):
             offer(collector, _lower_bounds(image, group, positions) + offsets, count, image.slacks, like)
             state[WAITING] -= count
-            for row in range(TILE_ROWS):
-                positions[row] = positions[row + TILE_ROWS]
+            for row in range(PRODUCT_ROWS):
+                positions[row] = positions[row + PRODUCT_ROWS]
 
 
 # Offers the collector the points from `start` to `stop`. An empty range hands over what is still queued.

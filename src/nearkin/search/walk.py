@@ -11,7 +11,20 @@ from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
 from nearkin.runtime.lanes import Lanes, absolute, bits, count_bits, first_bit, maximum, minimum, width_of
 from nearkin.runtime.transfers import load
-from nearkin.search.collector import FLOOR, KTH, OVERFLOWED, REACHED, Collector, begin, limit_of, prune_log, settle
+from nearkin.search.collector import (
+    FLOOR,
+    HELD,
+    KTH,
+    OVERFLOWED,
+    REACHED,
+    STRETCH,
+    Collector,
+    begin,
+    drain,
+    limit_of,
+    prune_log,
+    settle,
+)
 from nearkin.search.distance import SQUARE, add_term
 from nearkin.search.tiles import Differences, Group, Products, Terms, gather_group, screen
 from nearkin.search.tree import CHILD, COLUMN, START, STOP, Tree
@@ -106,8 +119,15 @@ def _walk(
                 height += 2
                 continue
             start, stop = nodes[node, START], nodes[node, STOP]
+            if start == stop:  # emptied by `Sieve.without`
+                continue
             collector.state[REACHED] += (stop - start) * count_bits(reaching)
-        screen(image, terms, group, start, stop, collector, like)
+        for first in range(start, stop + (start == stop), STRETCH):
+            screen(image, terms, group, first, min(first + STRETCH, stop), collector, like)
+            if start == stop:
+                settle(collector, like)
+            if start == stop or collector.state[HELD] >= STRETCH:
+                drain(collector, like)
     for number in range(homes):
         route.is_home[visited[number]] = False
 
@@ -143,7 +163,6 @@ def shortlist(
         _walk(image, terms, route, group, count, collector, like)
         if collector.state[OVERFLOWED]:
             return done, True
-        settle(collector, like)
         for lane in range(count):
             usable = at + lane < imaged
             found = prune_log(collector, lane) if usable else len(route.ids)
