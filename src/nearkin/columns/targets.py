@@ -19,7 +19,8 @@ def _as_array(y: Any, count: int) -> Array:
         raise ValueError("fit requires y to be passed, but the target y is None.")
     if is_sparse(y):
         raise ValueError("y must be dense: pass y.toarray().")
-    if nw.dependencies.is_into_series(y) and (series := nw.from_native(y, series_only=True)).null_count():
+    is_series = not isinstance(y, np.ndarray) and nw.dependencies.is_into_series(y)
+    if is_series and (series := nw.from_native(y, series_only=True)).null_count():
         y = series.to_list()  # as an array, whole numbers beside gaps would turn into floats
     array = np.asarray(y)
     if not isinstance(y, np.ndarray) and array.dtype.kind in "USf" and array.ndim == 1:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from nearkin.columns.targets import UNLABELLED, encode_labels
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
 from nearkin.search.index import NeighborIndex, checked_count
 from nearkin.search.spaces import read_rows
@@ -25,9 +26,7 @@ def tie_order(codes: Array, ties: str, random_state: Any) -> Array:
     labels = codes if len(rows) == len(codes) else codes[rows]
     if ties == "row" or not _grouped_by_class(labels):
         return rows
-    from sklearn.utils import check_random_state
-
-    return rows[check_random_state(random_state).permutation(len(rows))]
+    return rows[generator(random_state).permutation(len(rows))]
 
 
 def _grouped_by_class(codes: Array) -> bool:

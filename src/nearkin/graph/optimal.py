@@ -60,9 +60,12 @@ def _looks_pure(index: NeighborIndex, codes: Array, k_max: int, threads: int) ->
     """Growth stops at once unless the classes lie apart. A sample tells which, and spares a second query."""
     if len(codes) < 2048:
         return False
-    sample = evenly_spaced(len(codes), min(len(codes) // 64, 512))
-    neighbours = nearest_rows(index.search, index.points[sample], k_max, threads)[1]
-    return bool((codes[neighbours] == codes[sample, None]).all())
+    for size in (8, min(len(codes) // 64, 512)):  # the first few rows mostly settle it
+        sample = evenly_spaced(len(codes), size)
+        neighbours = nearest_rows(index.search, index.points[sample], k_max, threads)[1]
+        if (codes[neighbours] != codes[sample, None]).any():
+            return False
+    return True
 
 
 @kernel

@@ -11,8 +11,8 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Starting a thread costs about as much as passing over this many numbers.
 _NUMBERS_PER_CHUNK = 1 << 17
+_NUMBERS_PER_THREAD = 1 << 19  # a pass over fewer is done before a thread has started
 
 
 @cache
@@ -75,7 +75,12 @@ def chunks(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def threads_worth(numbers: int, threads: int) -> int:
+    """How many of these threads a quick pass over this many numbers repays."""
+    return min(threads, 1 + numbers // _NUMBERS_PER_THREAD)
+
+
 def over_rows(work: Callable[[slice], Result], count: int, width: int, threads: int) -> list[Result]:
     """``work`` on consecutive slices of ``count`` rows, each worth a thread's while at ``width`` numbers a row."""
     size = max(64, _NUMBERS_PER_CHUNK // max(width, 1), count // (16 * threads))
-    return map_threads(work, chunks(count, size), threads)
+    return map_threads(work, chunks(count, size), threads_worth(count * width, threads))

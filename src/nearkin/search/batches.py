@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from math import ceil
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.threads import chunks, map_threads
+from nearkin.runtime.threads import map_threads
 from nearkin.search.copies import Copies
 from nearkin.search.ranking import rank
 
@@ -67,7 +68,10 @@ class Search(ABC):
 
         # Chunks small enough for the cache, for even shares and for a prompt Ctrl-C, yet worth a call.
         scanned = self.n_points * questions.pair_cost
-        size = min(65536 // (k + 8), questions.count // (8 * threads), 1e10 // scanned)
-        size = max(size, min(256, 1e6 // scanned), 1)
-        parts = chunks(questions.count, 32 * int(-(-size // 32)))
+        largest, smallest = min(65536 // (k + 8), 1e10 // scanned), min(256, 2e6 // scanned)
+        parts, start = [], 0
+        while start < questions.count:
+            share = (questions.count - start) / (2 * threads - 1)  # they shrink, so that all threads end together
+            stop = start + 32 * ceil(max(min(largest, share), smallest, 1) / 32)
+            parts.append(slice(start, start := min(stop, questions.count)))
         return [result for results in map_threads(answer, parts, threads) for result in results]

@@ -12,8 +12,6 @@ from nearkin.search.metrics import Metric
 from nearkin.search.sieves import Sieve
 from nearkin.search.tiles import Terms
 
-_TRADE = 2.0**-9  # t in (a + b)^2 <= (1 + t) a^2 + (1 + 1/t) b^2, which spares the walk a square root
-
 
 class Margins(NamedTuple):
     terms: Terms
@@ -38,7 +36,10 @@ def find_margins(sieve: Sieve, metric: Metric, gaps: Array) -> Margins:
     # How far an image may lie from its point, relative to the image's length. It counts four times: both
     # ends of a pair are off, and it takes two pairs to show that one point is nearer than another.
     drift = rounding + (coding.projection_error(coding.n_leading) if coding else 0)
-    gain = (1 + _TRADE) ** 2 * (1 + 8 * drift + 8 * (width + 8) * rounding)
+    # The t in (a + b)^2 <= (1 + t) a^2 + (1 + 1/t) b^2, which spares the walk a square root. A gap adds
+    # the same large term to all of a query's distances, and then a share of the distance is the dearer margin.
+    trade = 2.0**-16 if gaps.any() else 2.0**-9
+    gain = (1 + trade) ** 2 * (1 + 8 * drift + 8 * (width + 8) * rounding)
     angular = formula.finish == distance.ANGLE
     if angular:  # unit lengths and the exact cosine round in float64, however small the angle
         floor += zoom**2 * (width + 8) * 2.0**-48
@@ -48,7 +49,7 @@ def find_margins(sieve: Sieve, metric: Metric, gaps: Array) -> Margins:
     averaged = formula.finish == distance.MEAN and bool(gaps.any())
     per_square = per_absolute = 0.0
     if metric.power == 2:
-        per_square = gain * (4 * drift) ** 2 * (1 + 1 / _TRADE)
+        per_square = gain * (4 * drift) ** 2 * (1 + 1 / trade)
     else:
         per_absolute = gain * 4 * drift / (float(weights[weights > 0].min()) if averaged else 1)
 

@@ -83,25 +83,25 @@ def _place_by_buckets(distances: Array, rows: Array, k: int, spare: Array, count
         spare[entry, 0], spare[entry, 1], spare[entry, 2] = distance, rows[entry], bucket
         counts[np.uint32(bucket)] += 1
     total, front, crowded = 0, len(rows), False
-    for bucket in range(size + size):
-        count = counts[bucket]
-        counts[bucket] = total
+    for slot in range(size + size):
+        count = counts[slot]
+        counts[slot] = total
         total += count
         crowded |= count > _CROWD
         front = min(front, total if total >= k > 0 else front)
     _deal(distances, rows, spare, counts)
     start = 0
-    for bucket in range(2 * len(rows) if crowded else 0):
-        if start < front and counts[bucket] - start > _CROWD:
-            _heap_sort(distances[start : counts[bucket]], rows[start : counts[bucket]])
-        start = counts[bucket]
+    for end in counts[: 2 * len(rows) * crowded]:
+        if start < front and end - start > _CROWD:
+            _heap_sort(distances[start:end], rows[start:end])
+        start = end
     return front
 
 
 @inlined
 def _insertion_sort(distances: Array, rows: Array) -> None:
     for entry in range(_ONE, np.uint64(len(rows))):
-        distance, row, place = distances[entry], rows[entry], entry
+        distance, row, place = distances[entry], rows[entry], np.uint64(entry)
         while place > 0 and _before(distance, row, distances[place - _ONE], rows[place - _ONE]):
             distances[place], rows[place] = distances[place - _ONE], rows[place - _ONE]
             place -= _ONE

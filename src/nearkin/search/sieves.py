@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nearkin.runtime.arrays import Array, aligned, evenly_spaced
-from nearkin.runtime.threads import chunks, map_threads
+from nearkin.runtime.threads import chunks, map_threads, threads_worth
 from nearkin.search import distance
 from nearkin.search.codes import Coding, fit_coding
 from nearkin.search.collector import TILE_ROWS
@@ -65,6 +65,7 @@ class Imaging:
         sketch = np.zeros((count + TILE_ROWS, coding.n_sketch if coding else 0), np.float32)
         has_image = np.empty(count, np.bool_)
         parts = chunks(count, max(_NUMBERS_IN_CACHE // (width + 2), 64))
+        passing = threads_worth(count * width * (4 if coding else 1), threads)
 
         def images_of(chosen: Array, into: Array | None = None) -> tuple[Array, Array]:
             images = np.empty((len(chosen), width), np.float32) if into is None else into
@@ -83,7 +84,7 @@ class Imaging:
             images, squares = images_of(ids[part])
             coding.encode(images, np.where(squares < np.inf, squares, 0), image, part)
 
-        map_threads(outline, parts, threads)
+        map_threads(outline, parts, passing)
         imaged = int(np.count_nonzero(has_image))
         order = np.arange(count, dtype=np.int32) if coding else ids
         if imaged < count:
@@ -94,7 +95,7 @@ class Imaging:
             return Arranged(Differences(leading), order, imaged), nodes, cuts
         ids, sketch[:count] = ids[order], sketch[order]
         image = coding.blank(leading, sketch)
-        map_threads(encode, parts, threads)
+        map_threads(encode, parts, passing)
         return Arranged(image, ids, imaged), nodes, cuts
 
 

@@ -11,7 +11,7 @@ from nearkin.runtime.threads import map_threads
 START, STOP, CHILD, COLUMN = range(4)  # a node's fields; its children are CHILD and CHILD + 1, a leaf's is 0
 _SAMPLE = 32
 _BLOCK = 256
-_THREADED_FROM = 8192
+_THREADED_FROM = 24_000
 
 
 class Tree(NamedTuple):
