@@ -1,6 +1,7 @@
 """k-NN and KAOG: small calls, the choice of k, and what a KAOG fit adds to its neighbour query."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 from common import best_time, header, numbers, row
@@ -17,9 +18,9 @@ def small_calls(options):
     header("call", "scikit-learn's k-NN", "KNNClassifier", "KAOGClassifier")
     models = [KNeighborsClassifier(), KNNClassifier(), KAOGClassifier()]
     X, y = load_iris(return_X_y=True)
-    row("fit, iris", *(f"{best_time(lambda m=m: m.fit(X, y)) * 1e6:.0f} µs" for m in models))
+    row("fit, iris", *(f"{best_time(partial(m.fit, X, y)) * 1e6:.0f} µs" for m in models))
     for name, (X, y) in {"iris": load_iris(return_X_y=True), "letter": numbers(options.tables, "letter")}.items():
-        times = [best_time(lambda m=m.fit(X[1:], y[1:]), Q=X[:1]: m.predict(Q)) for m in models]
+        times = [best_time(partial(model.fit(X[1:], y[1:]).predict, X[:1])) for model in models]
         row(f"predict one row, {name}", *(f"{time * 1e6:.0f} µs" for time in times))
 
 

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 import numpy as np
+from numpy.testing import assert_array_equal
 
 
 def all_distances(X, Q, metric, categories=(), weights=None):
@@ -45,6 +46,27 @@ def nearest(table, k, skip_self=False):
     if skip_self:
         order = order[order != np.arange(len(table))[:, None]].reshape(len(table), -1)
     return np.take_along_axis(table, order[:, :k], axis=1), order[:, :k]
+
+
+def assert_exact(index, Q, asked, own, random):
+    """Compare k-nearest and radius queries, of Q and of the index's own rows, with their tables of distances."""
+    for queries, table in ((Q, asked), (None, own)):
+        everything = nearest(table, len(own), skip_self=queries is None)
+        if k := min(int(random.choice([1, 2, 10, 25, 140, len(own)])), everything[0].shape[1]):
+            assert_array_equal(index.query(queries, k), [part[:, :k] for part in everything])
+        radius = np.quantile(table, random.choice([0, 0.01, 0.3]), method="lower")  # some row is exactly on it
+        for distances, rows, all_near, all_rows in zip(*index.query_radius(queries, radius), *everything, strict=True):
+            assert rows.tolist() == all_rows[all_near <= radius].tolist()
+            assert distances.tolist() == all_near[all_near <= radius].tolist()
+
+
+def edit_distance(first, second):
+    costs = list(range(len(second) + 1))
+    for done, letter in enumerate(first, start=1):
+        above, costs = costs, [done]
+        for place, other in enumerate(second):
+            costs.append(min(above[place] + (letter != other), above[place + 1] + 1, costs[-1] + 1))
+    return costs[-1]
 
 
 SHAPES = ["gaussian", "grid", "copies", "clusters", "offset", "heavy tails", "low rank", "mixed scales", "sorted"]

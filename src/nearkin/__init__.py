@@ -13,11 +13,15 @@ if TYPE_CHECKING:
     from nearkin.graph.associated import k_associated_graph as k_associated_graph
     from nearkin.search.index import NeighborIndex as NeighborIndex
     from nearkin.search.transformer import NeighborsTransformer as NeighborsTransformer
+    from nearkin.supervised.auto.estimators import AutoClassifier as AutoClassifier
+    from nearkin.supervised.auto.estimators import AutoRegressor as AutoRegressor
     from nearkin.supervised.kaog import KAOGClassifier as KAOGClassifier
     from nearkin.supervised.knn import KNNClassifier as KNNClassifier
     from nearkin.supervised.knn import KNNRegressor as KNNRegressor
 
 _HOMES = {
+    "AutoClassifier": "supervised.auto.estimators",
+    "AutoRegressor": "supervised.auto.estimators",
     "KAOGClassifier": "supervised.kaog",
     "KNNClassifier": "supervised.knn",
     "KNNRegressor": "supervised.knn",

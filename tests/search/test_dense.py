@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from references import SHAPES, all_distances, awkward_rows, nearest
+from references import SHAPES, all_distances, assert_exact, awkward_rows, nearest
 
 from nearkin import NeighborIndex
 from nearkin.runtime import lanes
@@ -19,22 +19,9 @@ def force(monkeypatch):
     return lambda kind: monkeypatch.setattr(dense.DenseSearch, "_kinds", lambda self: [kind])
 
 
-def assert_exact(X, Q, metric, random, categories=()):
+def check(X, Q, metric, random, categories=()):
     index = NeighborIndex(X, metric, n_jobs=int(random.integers(1, 4)), categorical=categories)
-    for queries in (Q, None):
-        own = queries is None
-        table = all_distances(X, X if own else Q, metric, categories)
-        k = min(int(random.choice([1, 2, 10, 25, 140, len(X)])), len(X) - own)
-        if k:
-            distances, rows = index.query(queries, k)
-            expected = nearest(table, k, skip_self=own)
-            assert_array_equal(rows, expected[1])
-            assert_array_equal(distances, expected[0])
-        radius = np.quantile(table, random.choice([0, 0.01, 0.3]), method="lower")  # some row is exactly on it
-        everything = nearest(table, len(X), skip_self=own)
-        for distances, rows, all_near, all_rows in zip(*index.query_radius(queries, radius), *everything, strict=True):
-            assert rows.tolist() == all_rows[all_near <= radius].tolist()
-            assert distances.tolist() == all_near[all_near <= radius].tolist()
+    assert_exact(index, Q, *(all_distances(X, rows, metric, categories) for rows in (Q, X)), random)
 
 
 def draw(shape, random, widths):
@@ -51,7 +38,7 @@ def test_every_sieve_is_exact(metric, kind, shape, force):
     force(kind)
     random = np.random.default_rng([kind, SHAPES.index(shape), len(metric)])
     for _ in range(3):
-        assert_exact(*draw(shape, random, [1, 2, 3, 7, 8, 17, 40]), metric, random)
+        check(*draw(shape, random, [1, 2, 3, 7, 8, 17, 40]), metric, random)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -61,7 +48,7 @@ def test_other_numeric_metrics_are_exact(metric, kind, shape, force):
     force(kind)
     random = np.random.default_rng([kind, SHAPES.index(shape), len(metric)])
     for _ in range(2):
-        assert_exact(*draw(shape, random, [1, 2, 5, 19]), metric, random)
+        check(*draw(shape, random, [1, 2, 5, 19]), metric, random)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -77,7 +64,7 @@ def test_mixed_metrics_are_exact(metric, kind, shape, force):
         for rows, n_codes in ((X, 4), (Q, 5)):
             rows[:, categories] = random.integers(0, n_codes, (len(rows), len(categories)))
             rows[random.random(rows.shape) < random.choice([0, 0.05, 0.5], rows.shape[1])] = np.nan
-        assert_exact(X, Q, metric, random, categories)
+        check(X, Q, metric, random, categories)
 
 
 @pytest.mark.parametrize("kind", KINDS[:-2], ids=lambda kind: kind.name)
@@ -88,7 +75,7 @@ def test_sketch_of_principal_components_is_exact(metric, kind, force):
     rows = awkward_rows("low rank", 760, 260, random).astype(np.float32)
     rows[5], rows[-1] = 0, 0
     assert NeighborIndex(rows[:700], metric).search._sieve.imaging.coding.n_sketch
-    assert_exact(rows[:700], rows[700:], metric, random)
+    check(rows[:700], rows[700:], metric, random)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

@@ -61,7 +61,7 @@ def test_a_row_that_shares_no_column_ranks_last(metric):
         (pd.DataFrame({"age": [1, np.nan]}), {}, r"gap \(NaN\) in row 1 of column 'age'.*heom"),
         (pl.DataFrame({"a": [1, 2], "town": ["x", "y"]}), {}, "column 'town'.*heom"),
         ([[1, np.inf]], {"metric": "heom"}, "infinity in row 0 of column 1"),
-        ([[1.0]], {"metric": "euclid"}, "metric must be one of euclidean"),
+        ([[1.0]], {"metric": "euclid"}, "or one of euclidean"),
         ([[1.0]], {"recall": 0}, "recall"),
         ([[1.0]], {"n_jobs": 0}, "n_jobs"),
         ([[1.0]], {"feature_weights": [-1]}, "feature_weights"),

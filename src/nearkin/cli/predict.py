@@ -42,7 +42,7 @@ def predict(
     if vectors:
         X: Any = read_vectors(vectors, sheet)
     elif hasattr(model, "feature_names_in_"):
-        X = features_for(model._index.space.schema, sheet)
+        X = features_for(model._schema, sheet)
     else:
         raise ValueError(f"{model_file}: this model learned from an array without column names; give --vectors")
 

@@ -2,4 +2,4 @@
 
 from typing import Literal
 
-Kind = Literal["number", "date", "category"]
+Kind = Literal["number", "date", "category", "text", "identifier"]

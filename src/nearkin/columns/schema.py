@@ -1,6 +1,6 @@
 """What a table's columns are, and the same encoding for later tables: numbers, category codes, NaN for gaps."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from nearkin.columns import Kind
-from nearkin.columns.sources import Source, is_gap
+from nearkin.columns.sources import Source, is_gap, is_sparse, require_cells, require_width
 from nearkin.runtime.arrays import Array
 
 UNSEEN = -1  # the code of a category that the first table didn't have
@@ -44,21 +44,33 @@ class Schema:
     def title(self, column: int) -> str:
         return f"column {self.names[column]!r}" if self.names else f"column {column}"
 
+    def order_in(self, names: tuple[str, ...] | None) -> list[int] | None:
+        """Where these columns stand in a table with those names; None if they stand as they did."""
+        if not (self.names and names) or names == self.names:
+            return None
+        missing, extra = set(self.names) - set(names), set(names) - set(self.names)
+        if missing or extra:
+            problem = f"X lacks {sorted(missing)}" if missing else f"X also has {sorted(extra)}"
+            raise ValueError(f"The feature names should match those that were passed during fit: {problem}.")
+        positions = {name: position for position, name in enumerate(names)}
+        return [positions[name] for name in self.names]
+
+    def matched(self, X: Any, owner: str) -> tuple[Source, list[int] | None]:
+        """Another table with these columns, and their order in it."""
+        if is_sparse(X):  # the first table was dense, so this width is affordable
+            require_width(X.shape[-1], len(self.kinds), owner)
+            X = X.toarray()
+        source = X if isinstance(X, Source) else Source(X)
+        order = self.order_in(source.names)
+        require_width(source.shape[1], len(self.kinds), owner)
+        return source, order
+
     def encode(self, X: Any, owner: str) -> Array:
-        """Another table, in this one's encoding. Named columns are matched by name. May return ``X`` itself."""
-        source = Source(X)
-        order: Any = None
-        if self.names and source.names and source.names != self.names:
-            missing, extra = set(self.names) - set(source.names), set(source.names) - set(self.names)
-            if missing or extra:
-                problem = f"X lacks {sorted(missing)}" if missing else f"X also has {sorted(extra)}"
-                raise ValueError(f"The feature names should match those that were passed during fit: {problem}.")
-            positions = {name: position for position, name in enumerate(source.names)}
-            order = [positions[name] for name in self.names]
-        if source.shape[1] != len(self.kinds):
-            raise ValueError(
-                f"X has {source.shape[1]} features, but {owner} is expecting {len(self.kinds)} features as input."
-            )
+        """Another table, in this one's encoding. Named columns are matched by name. May return ``X`` itself.
+
+        Texts and identifiers have no encoding, and come out as zeros.
+        """
+        source, order = self.matched(X, owner)
         if self._only_numbers and (values := source.all_numbers()) is not None:
             return values if order is None else values.take(order, axis=1)
         return self._by_column(source, order or range(len(self.kinds)))
@@ -67,7 +79,7 @@ class Schema:
         values = np.empty(source.shape, order="F")
         for column, (kind, position) in enumerate(zip(self.kinds, order, strict=True)):
             if kind != "category":
-                values[:, column] = source.numbers(position, kind)
+                values[:, column] = 0 if kind in ("text", "identifier") else source.numbers(position, kind)
                 continue
             cells, known = source.cells(position), self._codes[column]
             codes = {cell: np.nan if is_gap(cell) else known.get(cell, UNSEEN) for cell in dict.fromkeys(cells)}
@@ -96,24 +108,36 @@ def _refuse_other_type(codes: dict[Any, float], known: list[Any], title: str) ->
         raise ValueError(f"X has {unseen[0]!r} in {title}, but its categories look like {known[0]!r}: convert it.")
 
 
-def read_columns(X: Any, categorical: Iterable[int | str] | None = None) -> tuple[Schema, Array]:
-    """Describe and encode a first table. ``categorical`` lists, by name or position, numbers that are codes."""
-    source = Source(X)
-    count, width = source.shape
-    if not count or not width:
-        what = "sample(s)" if width else "feature(s)"
-        raise ValueError(f"X has 0 {what} (shape=({count}, {width})) while a minimum of 1 is required.")
-    forced = _positions(categorical, source)
-    if not forced and (values := source.all_numbers()) is not None:
-        return Schema(source.names, ("number",) * width, {}), values
-    kinds = tuple("category" if column in forced else source.kind(column) for column in range(width))
+def numeric_schema(width: int, names: tuple[str, ...] | None = None) -> Schema:
+    kind: Kind = "number"
+    return Schema(names, (kind,) * width, {})
+
+
+def read_columns(
+    X: Any, categorical: Iterable[int | str] | None = None, recognise: Callable[[Source, int, Kind], Kind] | None = None
+) -> tuple[Schema, Array]:
+    """Describe and encode a first table. ``categorical`` lists, by name or position, numbers that are codes.
+
+    ``recognise`` may turn a column's kind into "text" or "identifier".
+    """
+    source = X if isinstance(X, Source) else Source(X)
+    require_cells(*source.shape)
+    width, forced = source.shape[1], _positions(categorical, source)
+    values = None if forced else source.all_numbers()
+    kinds = numeric_schema(width).kinds
+    if values is None:
+        kinds = tuple("category" if column in forced else source.kind(column) for column in range(width))
+    if recognise:
+        kinds = tuple(
+            kind if column in forced else recognise(source, column, kind) for column, kind in enumerate(kinds)
+        )
     categories = {
-        column: [cell for cell in dict.fromkeys(source.cells(column)) if not is_gap(cell)]
+        column: sorted((cell for cell in dict.fromkeys(source.cells(column)) if not is_gap(cell)), key=str)
         for column, kind in enumerate(kinds)
         if kind == "category"
     }
     schema = Schema(source.names, kinds, categories)
-    return schema, schema._by_column(source, range(width))
+    return schema, values if values is not None and schema._only_numbers else schema._by_column(source, range(width))
 
 
 def _positions(columns: Iterable[int | str] | None, source: Source) -> set[int]:

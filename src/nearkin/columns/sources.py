@@ -30,6 +30,17 @@ def is_sparse(X: Any) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(X))
 
 
+def require_cells(count: int, width: int) -> None:
+    if not count or not width:
+        what = "sample(s)" if width else "feature(s)"
+        raise ValueError(f"X has 0 {what} (shape=({count}, {width})) while a minimum of 1 is required.")
+
+
+def require_width(found: int, expected: int, owner: str) -> None:
+    if found != expected:
+        raise ValueError(f"X has {found} features, but {owner} is expecting {expected} features as input.")
+
+
 def as_floats(values: Array) -> Array:
     """C-ordered floats: float32 if that loses nothing, else float64."""
     dtype: type[np.floating] = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64

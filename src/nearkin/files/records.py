@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from nearkin.runtime.arrays import Array
 
@@ -21,7 +22,10 @@ _RECORDS = {
     "OptimalGraph": "graph.optimal",
     "Scaling": "columns.scaling",
     "Schema": "columns.schema",
-    "Space": "search.spaces",
+    "DenseSpace": "search.spaces.dense",
+    "EditSpace": "search.spaces.objects",
+    "GivenSpace": "search.spaces.given",
+    "SparseSpace": "search.spaces.sparse",
 }
 
 
@@ -44,9 +48,17 @@ def pack(value: Any, keep: Callable[[Array], str]) -> Any:
     if dataclasses.is_dataclass(value) and type(value).__module__ == f"nearkin.{_RECORDS.get(type(value).__name__)}":
         fields = {field.name: pack(getattr(value, field.name), keep) for field in dataclasses.fields(value)}
         return {"record": [type(value).__name__, fields]}
+    if isinstance(value, sparse.csr_array):
+        return {"sparse": pack([value.data, value.indices, value.indptr, value.shape], keep)}
     if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:
         return {"objects": pack(array.tolist(), keep)} if array.dtype.kind in "OT" else {"array": keep(array)}
     raise TypeError("a function" if callable(value) else f"a {type(value).__name__}")
+
+
+def _as_sparse(parts: list[Any]) -> Any:
+    matrix = sparse.csr_array(tuple(parts[:3]), shape=parts[3])
+    matrix.check_format(full_check=True)
+    return matrix
 
 
 def unpack(data: Any, fetch: Callable[[str], Array]) -> Any:
@@ -70,6 +82,7 @@ def unpack(data: Any, fetch: Callable[[str], Array]) -> Any:
         "dict": dict,
         "float": float,
         "objects": lambda items: np.fromiter(items, object, len(items)),
+        "sparse": _as_sparse,
         "tuple": tuple,
     }
     return readers[tag](unpack(content, fetch))

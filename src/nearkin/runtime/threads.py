@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import cache
 from numbers import Integral
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -68,6 +68,36 @@ def map_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: 
     if failures:
         raise failures[0]
     return [results[number] for number in range(len(items))]
+
+
+@cache
+def _libraries() -> Any:
+    import scipy.linalg  # noqa: F401  # its BLAS must be loaded before the controller looks
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+class _SerialBlas:
+    """While any caller is inside, BLAS keeps to one thread: it would ignore ``n_jobs``, and its sums vary with it."""
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limits = _libraries().limit(limits=1, user_api="blas")
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limits.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
 
 
 def chunks(count: int, size: int) -> list[slice]:

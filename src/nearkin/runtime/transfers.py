@@ -68,6 +68,17 @@ def load(typer: Any, array: Any, offset: Any, like: Any) -> Any:
 
 
 @primitive
+def load_tile(typer: Any, array: Any, offset: Any, like: Any) -> Any:
+    """As many vectors as ``like`` has, one after another, from a flat offset."""
+
+    def body(builder: Any, memory: _Memory, start: Any, _: Any) -> Any:
+        offsets = [builder.add(start, start.type(part * like.width)) for part in range(like.count)]
+        return cgutils.pack_array(builder, [memory.read(at, like.width) for at in offsets])
+
+    return like(array, types.intp, like), _on_array(body)
+
+
+@primitive
 def store(typer: Any, array: Any, offset: Any, lanes: Any) -> Any:
     """Write the vectors one after another, from a flat offset."""
 

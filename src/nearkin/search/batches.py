@@ -10,6 +10,7 @@ import numpy as np
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import map_threads
 from nearkin.search.copies import Copies
+from nearkin.search.distance import BATCH
 from nearkin.search.ranking import rank
 
 Result = TypeVar("Result")
@@ -41,6 +42,13 @@ def ranked(batch: Batch, k: int, radius: float) -> Batch:
     longest = int((batch.starts[1:] - batch.starts[:-1]).max())
     rank(batch.starts, batch.rows, batch.distances, k, radius, np.empty((longest, 3)), np.empty(2 * longest, np.uint32))
     return batch
+
+
+def all_pairs(n_queries: int, n_points: int) -> Batch:
+    """Every point for every query, with distances yet to be measured."""
+    rows = np.zeros(n_queries * n_points + 2 * BATCH, np.int32)
+    rows[: -2 * BATCH].reshape(n_queries, n_points)[:] = np.arange(n_points, dtype=np.int32)
+    return Batch(np.arange(n_queries, dtype=np.int32), np.arange(n_queries + 1) * n_points, rows, np.empty(len(rows)))
 
 
 class Search(ABC):

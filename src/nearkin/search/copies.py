@@ -1,6 +1,7 @@
 """Equal rows. Each is searched once, under the number of its first copy."""
 
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,10 @@ class Copies(NamedTuple):
             _hand_down(self.following, first)
         return first
 
+    def spread(self, by_row: Any) -> Any:
+        """What has been found for the first copies, for all rows."""
+        return by_row[self.first_of_each()] if len(self.following) else by_row
+
     def among(self, kept: Array) -> tuple[Array, "Copies"]:
         """With only the ``kept`` rows left: what each first copy is now called (-1 if gone), and the new links."""
         if not len(self.following):
@@ -41,6 +46,11 @@ class Copies(NamedTuple):
 
 def all_different(n_rows: int) -> Copies:
     return Copies(n_rows, np.empty(0, np.int32))
+
+
+def copies_by_key(keys: Iterable[Hashable]) -> Copies:
+    numbers: dict[Hashable, int] = {}
+    return find_copies(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)[:, None], 1)
 
 
 def find_copies(points: Array, threads: int) -> Copies:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nearkin.runtime.arrays import Array
+from nearkin.runtime.arrays import Array, aligned
 from nearkin.runtime.kernels import inlined, kernel
 from nearkin.runtime.lanes import Lanes, absolute, add_product, maximum, minimum, square_root, where
 from nearkin.runtime.transfers import gather_column, gather_columns, load, prefetch, store, zeros
@@ -125,8 +125,13 @@ def _needed_zoom(distance: float, point: Array, query: Array) -> float:
     return 1.0
 
 
+def measure_lists(formula: Formula, points: Array, queries: Array, *lists: Array) -> None:
+    """`_measure`, given its ``asking``, ``starts``, ``rows`` and ``distances``."""
+    _measure(formula, points, queries, *lists, aligned((BATCH * (BATCH + 1),), np.float64))
+
+
 @kernel
-def measure(
+def _measure(
     formula: Formula,
     points: Array,
     queries: Array,

@@ -30,11 +30,13 @@ class NeighborIndex:
 
     Parameters
     ----------
-    X : array or data frame of shape (n_rows, n_columns)
+    X : array, data frame or sparse matrix of shape (n_rows, n_columns), or list of strings
         The rows to search. The index keeps its own copy.
-    metric : str
+    metric : str or callable
         "euclidean", "manhattan", "chebyshev", "cosine", "pearson" or "mahalanobis"; for tables with
-        categories or gaps, "heom" or "gower".
+        categories or gaps, "heom" or "gower". Sparse rows take "euclidean", "manhattan" and "cosine".
+        "edit" measures strings. With "precomputed", X and the queries hold distances to the indexed rows.
+        A function takes two rows and gives their distance.
     n_jobs : int or None
         Threads. None uses the cores that the process may use. Results don't depend on it.
     recall : float
@@ -88,7 +90,7 @@ class NeighborIndex:
         return self.search.copies.n_rows if self._kept is None else int(np.count_nonzero(self._kept))
 
     def __repr__(self) -> str:
-        return f"<NeighborIndex of {len(self):,} rows, metric={self.space.metric.name!r}>"
+        return f"<NeighborIndex of {len(self):,} rows, metric={self.space.name!r}>"
 
     def __copy__(self) -> Self:
         index = type(self).__new__(type(self))

@@ -22,18 +22,22 @@ _DEFINITIONS = {
     "gower": (distance.GOWER_NUMBER, distance.GOWER_CATEGORY, distance.MEAN),
 }
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "correlation": "pearson"}
+_ALIASES["levenshtein"] = "edit"
 
 
 def metric_name(metric: object) -> str:
+    if callable(metric):
+        return "callable"
+    names = [*_DEFINITIONS, "edit", "precomputed"]
     name = _ALIASES.get(metric.lower(), metric.lower()) if isinstance(metric, str) else None
-    if name not in _DEFINITIONS:
-        raise ValueError(f"metric must be one of {', '.join(_DEFINITIONS)}, not {metric!r}.")
+    if name is None or name not in names:
+        raise ValueError(f"metric must be a function or one of {', '.join(names)}, not {metric!r}.")
     return name
 
 
 def takes_mixed(name: str) -> bool:
     """Whether the metric takes categories and gaps."""
-    return _DEFINITIONS[name][1] is not None
+    return name in _DEFINITIONS and _DEFINITIONS[name][1] is not None
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,8 @@ class Metric:
         width, mixed, whitened = len(self.is_category), takes_mixed(self.name), self.name == "mahalanobis"
         shapes = [(self.weights, (width,)), (self.ranges, mixed * (width,)), (self.centre, whitened * (width,))]
         return (
-            is_array(self.is_category, "b1", width)
+            self.name in _DEFINITIONS
+            and is_array(self.is_category, "b1", width)
             and all(
                 is_array(array, "f8", *shape) and np.isfinite(array).all() if shape else array is None
                 for array, shape in [*shapes, (self.whitening, whitened * (width, width))]

@@ -33,8 +33,10 @@ def _sift(distances: Array, rows: Array, place: int, size: int) -> None:
 
 @inlined
 def _heap_sort(distances: Array, rows: Array) -> None:
-    size = len(rows)
-    for step in range(size + size // 2 - 1, 0, -1):  # first build the heap, then take it apart
+    size, ordered = len(rows), True
+    for entry in range(1, size):  # a crowd of ties often comes in order
+        ordered &= _before(distances[entry - 1], rows[entry - 1], distances[entry], rows[entry])
+    for step in range(0 if ordered else size + size // 2 - 1, 0, -1):  # first build the heap, then take it apart
         if step < size:
             distances[0], distances[step] = distances[step], distances[0]
             rows[0], rows[step] = rows[step], rows[0]

@@ -14,7 +14,6 @@ from nearkin.runtime.transfers import load
 from nearkin.search.collector import (
     FLOOR,
     HELD,
-    KTH,
     OVERFLOWED,
     REACHED,
     STRETCH,
@@ -22,10 +21,10 @@ from nearkin.search.collector import (
     begin,
     drain,
     limit_of,
-    prune_log,
     settle,
 )
 from nearkin.search.distance import SQUARE, add_term
+from nearkin.search.shortlists import Shortlists, hand_over
 from nearkin.search.tiles import Differences, Group, Products, Terms, gather_group, screen
 from nearkin.search.tree import CHILD, COLUMN, START, STOP, Tree
 
@@ -143,19 +142,15 @@ def shortlist(
     last: int,
     group: Group,
     collector: Collector,
-    starts: Array,
-    rows: Array,
-    kths: Array,
+    into: Shortlists,
 ) -> tuple[int, bool]:
-    """List each query's candidates in ``rows``, from ``starts[query - first]`` on, and its k-th bound in ``kths``.
+    """List the candidates of the queries from ``first`` to ``last``, as `Refinement` asks.
 
-    Queries from position ``imaged`` on have no image and get every row. Stops early when ``rows`` or a log
-    is full; returns how many queries are done and whether it was the log.
+    Queries from position ``imaged`` on have no image and get every row.
     """
-    lanes, done, filled = len(collector.logged), 0, 0
-    starts[0] = 0
-    while first + done < last:
-        at, count = first + done, min(lanes, last - first - done)
+    lanes, done = len(collector.logged), 0
+    for at in range(first, last, lanes):
+        count = min(lanes, last - at)
         like = gather_group(queries, terms, at, count, group, collector)
         for lane in range(max(0, min(count, imaged - at)), lanes):
             collector.bounds[FLOOR, lane] = np.nan
@@ -163,18 +158,7 @@ def shortlist(
         _walk(image, terms, route, group, count, collector, like)
         if collector.state[OVERFLOWED]:
             return done, True
-        for lane in range(count):
-            usable = at + lane < imaged
-            found = prune_log(collector, lane) if usable else len(route.ids)
-            if filled + found + len(route.strays) > len(rows):
-                return done, False
-            into, positions = rows[filled:], collector.log_positions[lane]
-            for entry in range(np.uint64(found)):
-                into[entry] = route.ids[np.uint64(positions[entry]) if usable else entry]
-            for entry in range(len(route.strays)):
-                into[found + entry] = route.strays[entry]
-            filled += found + len(route.strays)
-            kths[done] = collector.bounds[KTH, lane] if usable else np.inf
-            done += 1
-            starts[done] = filled
+        done = hand_over(collector, count, imaged - at, route.ids, route.strays, into, done)
+        if first + done < at + count:
+            break
     return done, False

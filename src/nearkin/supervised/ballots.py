@@ -53,21 +53,26 @@ def target_ballots(copies: Copies, targets: Array, weights: Array) -> Ballots:
 def class_absences(ballots: Ballots) -> Absences:
     """One case for each class at each point."""
     points = np.repeat(np.arange(len(ballots.masses)), np.diff(ballots.starts))
+    return _absences(ballots, points, ballots.columns, ballots.values)
+
+
+def row_absences(
+    ballots: Ballots, copies: Copies, targets: Array, weights: Array, rows: Array
+) -> tuple[Absences, Array]:
+    """One case for each of these rows, and each case's position among them. ``targets`` are codes or a table."""
+    points = copies.first_of_each()[rows].astype(np.int64)
+    order = np.argsort(points, kind="stable")
+    return _absences(ballots, points[order], targets[rows[order]], weights[rows[order]]), order
+
+
+def _absences(ballots: Ballots, points: Array, truths: Array, weights: Array) -> Absences:
     starts, entries = take_lists(ballots.starts[points], ballots.starts[points + 1])
-    values, absent = ballots.values[entries], np.minimum(ballots.values, 1)
-    values[starts[:-1] + np.arange(len(points)) - ballots.starts[points]] -= absent
-    lessened = Ballots(starts, ballots.columns[entries], values, ballots.masses[points] - absent)
-    return Absences(_joined(ballots, lessened), points, ballots.columns, ballots.values)
-
-
-def target_absences(ballots: Ballots, copies: Copies, targets: Array, weights: Array) -> Absences:
-    """One case for each row."""
-    firsts = copies.first_of_each()
-    rows = np.argsort(firsts, kind="stable")
-    points, absent = firsts[rows], np.minimum(weights[rows], 1)
-    values = ballots.values.reshape(targets.shape)[points] - absent[:, None] * targets[rows]
-    lessened = ballots._replace(values=values.ravel(), masses=ballots.masses[points] - absent)
-    return Absences(_joined(ballots, lessened), points, targets[rows], weights[rows])
+    columns, absent, lengths = ballots.columns[entries], np.minimum(weights, 1), np.diff(starts)
+    own = columns == np.repeat(truths, lengths) if truths.ndim == 1 else truths.ravel()
+    values = ballots.values[entries] - own * np.repeat(absent, lengths)
+    return Absences(
+        _joined(ballots, Ballots(starts, columns, values, ballots.masses[points] - absent)), points, truths, weights
+    )
 
 
 def _joined(first: Ballots, second: Ballots) -> Ballots:

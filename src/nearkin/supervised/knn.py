@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,7 +16,8 @@ from nearkin.search.batches import Batch
 from nearkin.search.copies import Copies
 from nearkin.search.index import checked_count
 from nearkin.search.spaces import Rows, read_rows
-from nearkin.supervised.ballots import Absences, class_absences, class_ballots, target_absences, target_ballots
+from nearkin.search.spaces.dense import DenseRows
+from nearkin.supervised.ballots import Absences, class_absences, class_ballots, row_absences, target_ballots
 from nearkin.supervised.canvass import canvass, with_absences
 from nearkin.supervised.gain import as_weights, decile_bins, information_gains
 from nearkin.supervised.voter import ClassVoter, Examples, Result, Voter
@@ -82,6 +84,8 @@ class _KNN(Voter):
         if isinstance(feature_weights, str):
             if feature_weights != "information_gain":
                 raise ValueError(f'feature_weights must be "information_gain" or numbers, not {feature_weights!r}.')
+            if not isinstance(rows, DenseRows):
+                raise ValueError('feature_weights="information_gain" needs a dense table.')
             columns = targets.reshape(len(kept), -1).T
             labelings = columns if classes is not None else [decile_bins(column, weights) for column in columns]
             gains = [information_gains(rows.values, rows.schema.is_category, codes, weights) for codes in labelings]
@@ -102,7 +106,7 @@ class _KNN(Voter):
         self._pooled = self._index.search.copies
         self._count_ballots(learned)
         self._light_masses = self._ballots.masses if learned.examples.weights.min() < 1 else None
-        self.n_samples_fit_, self.feature_weights_ = (len(self._index), learned.examples.space.metric.weights.copy())
+        self.n_samples_fit_, self.feature_weights_ = (len(self._index), copy(learned.examples.space.feature_weights))
         self._choose(learned)
         return self
 
@@ -258,7 +262,8 @@ class KNNRegressor(RegressorMixin, _KNN):  # type: ignore[misc]
         self._ballots = target_ballots(self._pooled, self._target_table(), self._examples.weights)
 
     def _absences(self) -> Absences:
-        return target_absences(self._ballots, self._pooled, self._target_table(), self._examples.weights)
+        weights = self._examples.weights
+        return row_absences(self._ballots, self._pooled, self._target_table(), weights, np.arange(len(weights)))[0]
 
     def _losses(self, poll: Poll, absences: Absences) -> Array:
         truths = absences.truths[poll.asking]

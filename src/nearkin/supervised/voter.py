@@ -42,16 +42,15 @@ class Examples:
 
     def is_sound(self) -> bool:
         count = len(self.rows)
-        if self.classes is None:
-            shape = (count, None)[: self.targets.ndim]
-            targets_fit = is_array(self.targets, "f8", *shape) and bool(np.isfinite(self.targets).all())
-        else:
-            targets_fit = is_array(self.targets, "i4", count) and self.classes.ndim == 1
-            targets_fit = targets_fit and 0 <= self.targets.min() <= self.targets.max() < len(self.classes)
-        weights_fit = is_array(self.weights, "f8", count) and self.weights.min() > 0 and np.isfinite(self.weights.sum())
-        return bool(
-            targets_fit and weights_fit and is_array(self.rows, "i8", count) and self.space.holds(self.points, count)
-        )
+        weighted = is_array(self.weights, "f8", count) and self.weights.min() > 0 and np.isfinite(self.weights.sum())
+        placed = is_array(self.rows, "i8", count) and self.space.holds(self.points, count)
+        return bool(weighted and placed and are_targets(self.targets, self.classes, count))
+
+
+def are_targets(targets: Array, classes: Array | None, count: int) -> bool:
+    if classes is None:
+        return is_array(targets, "f8", *(count, None)[: targets.ndim]) and bool(np.isfinite(targets).all())
+    return is_array(targets, "i4", count) and classes.ndim == 1 and 0 <= targets.min() <= targets.max() < len(classes)
 
 
 class Voter(IndexedEstimator, ABC):
@@ -80,8 +79,7 @@ class Voter(IndexedEstimator, ABC):
         def write(poll: Poll) -> None:
             answers[poll.asking] = answer(poll)
 
-        copies = self._each_poll(queries, write, threads)[1]
-        return answers[copies.first_of_each()] if len(copies.following) else answers
+        return self._each_poll(queries, write, threads)[1].spread(answers)
 
     def predict(self, X: Any) -> Array:
         return self._answers(X, self._predictions)

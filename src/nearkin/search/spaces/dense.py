@@ -1,26 +1,44 @@
-"""From users' rows to points: a schema, a scaling if asked for, and a fitted metric."""
+"""Rows of a table or an array: a schema, a scaling if asked for, and a fitted metric."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from nearkin.columns.scaling import Scaling, fit_scaling
-from nearkin.columns.schema import Schema, read_columns
-from nearkin.runtime.arrays import Array, is_array
+from nearkin.columns.schema import Schema, numeric_schema, read_columns
+from nearkin.runtime.arrays import Array, frozen, is_array
 from nearkin.runtime.threads import over_rows
+from nearkin.search.batches import all_pairs
 from nearkin.search.dense import DenseSearch
-from nearkin.search.metrics import Metric, fit_metric, metric_name, takes_mixed
-
-MAX_ROWS = 2**31 - 64
+from nearkin.search.distance import Formula, measure_lists
+from nearkin.search.metrics import Metric, fit_metric, takes_mixed
+from nearkin.search.spaces.base import Rows, Space, checked_weights
 
 
 @dataclass(frozen=True)
-class Space:
+class DenseSpace(Space):
     schema: Schema
     scaling: Scaling | None
     metric: Metric
+
+    @property
+    def name(self) -> str:
+        return self.metric.name
+
+    @property
+    def n_features(self) -> int:
+        return len(self.schema.kinds)
+
+    @property
+    def columns(self) -> Schema:
+        return self.schema
+
+    @property
+    def feature_weights(self) -> Array:
+        return self.metric.weights
 
     def points(self, X: Any, owner: str, threads: int) -> Array:
         values = self.schema.encode(X, owner)
@@ -30,8 +48,16 @@ class Space:
     def search(self, points: Array, threads: int) -> DenseSearch:
         return DenseSearch(self.metric, points, threads)
 
+    def table(self, queries: Array, points: Array, rows: Array) -> Array:
+        pairs = all_pairs(len(queries), len(rows))
+        measure_lists(self._formula, frozen(points[rows]), frozen(queries), *pairs)
+        return pairs.distances[: pairs.starts[-1]].reshape(-1, len(rows))
+
+    @cached_property
+    def _formula(self) -> Formula:
+        return self.metric.formula()
+
     def holds(self, points: Any, count: int | None = None) -> bool:
-        """Whether these points, read from a file, are safe to search."""
         if not (is_array(points, "f4 f8", count, len(self.metric.weights)) and len(points)):
             return False
         return not np.isinf(points).any() and (takes_mixed(self.metric.name) or not np.isnan(points).any())
@@ -43,9 +69,7 @@ class Space:
 
 
 @dataclass(frozen=True)
-class Rows:
-    """The rows to be indexed, encoded and checked for a metric that is yet to be fitted."""
-
+class DenseRows(Rows):
     schema: Schema
     values: Array
     metric_name: str
@@ -55,13 +79,12 @@ class Rows:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: Array) -> "Rows":
+    def take(self, rows: Array) -> Rows:
         return replace(self, values=self.values.take(rows, axis=0), borrowed=False)
 
     def fit(self, threads: int, feature_weights: Any = None, row_weights: Array | None = None) -> tuple[Space, Array]:
-        """The space, and these rows as points in it that nobody else holds."""
         values, is_category, scaling = self.values, self.schema.is_category, None
-        weights = None if feature_weights is None else _checked_weights(feature_weights, values.shape[1])
+        weights = None if feature_weights is None else checked_weights(feature_weights, values.shape[1])
         if self.scale is not None:
             scaling = fit_scaling(
                 self.scale, values, is_category, np.ones(len(self)) if row_weights is None else row_weights
@@ -73,11 +96,15 @@ class Rows:
         if points is self.values and self.borrowed:
             points = np.empty_like(points)
             over_rows(lambda part: np.copyto(points[part], self.values[part]), len(points), points.shape[1], threads)
-        return Space(self.schema, scaling, metric), points
+        return DenseSpace(self.schema, scaling, metric), points
 
 
-def read_rows(X: Any, metric: Any, categorical: Iterable[int | str] | None = None, scale: str | None = None) -> Rows:
-    name = metric_name(metric)
+def plain_space(name: str, width: int) -> DenseSpace:
+    """The space whose points are unnamed numbers as they are."""
+    return DenseSpace(numeric_schema(width), None, Metric(name, np.zeros(width, np.bool_), np.ones(width)))
+
+
+def read_dense(X: Any, name: str, categorical: Iterable[int | str] | None, scale: str | None) -> DenseRows:
     if scale is not None and takes_mixed(name):
         raise ValueError(f"The metric {name!r} scales each column by its range itself, so it takes no scale.")
     schema, values = read_columns(X, categorical)
@@ -88,18 +115,9 @@ def read_rows(X: Any, metric: Any, categorical: Iterable[int | str] | None = Non
             'use metric="heom", or leave the column out.'
         )
     _check(schema, values, name, scale is not None)
-    return Rows(schema, values, name, scale)
+    return DenseRows(schema, values, name, scale)
 
 
 def _check(schema: Schema, values: Array, metric: str, scaled: bool) -> None:
-    if len(values) > MAX_ROWS:
-        raise ValueError(f"X has {len(values):,} rows; the limit is {MAX_ROWS:,}.")
     remedy = f'metric={metric!r} takes none, so fill it or use metric="heom"'
     schema.refuse_non_finite(values, None if scaled or takes_mixed(metric) else remedy)
-
-
-def _checked_weights(given: Any, width: int) -> Array:
-    weights = np.array(given, np.float64)
-    if weights.shape != (width,) or not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError(f"feature_weights must be {width} finite numbers, none negative and not all 0.")
-    return weights

@@ -1,0 +1,253 @@
+"""AutoClassifier and AutoRegressor."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import ClassifierMixin, RegressorMixin
+
+from nearkin.columns.intake import Contents, Intake, take_in
+from nearkin.columns.levels import Leveling, fit_leveling
+from nearkin.columns.targets import UNLABELLED, encode_labels, numeric_targets
+from nearkin.runtime.arrays import Array, is_array
+from nearkin.runtime.randomness import generator
+from nearkin.runtime.threads import chunks, serial_blas, thread_count
+from nearkin.search.estimator import Estimator
+from nearkin.supervised.auto.lessons import Lesson, canonical_order, class_goal, number_goal
+from nearkin.supervised.auto.panel import Panelist, Seat
+from nearkin.supervised.auto.scores import fit_scores
+from nearkin.supervised.auto.trial import choose_views
+from nearkin.supervised.auto.views import Summed
+from nearkin.supervised.voter import Explanation, are_targets
+
+
+@dataclass(frozen=True)
+class Blend:
+    """What an Auto model has learned."""
+
+    intake: Intake
+    coefficients: Array | None  # from the bag to its scores
+    leveling: Leveling
+    seats: list[Seat]  # the heaviest first
+    rows: Array  # for each point, its position in X
+    targets: Array
+    classes: Array | None
+    importances: Array | None
+    errors: dict[str, float]
+
+    def points(self, contents: Contents, threads: int) -> Iterator[Any]:
+        """These rows in each view."""
+        scores = None if self.coefficients is None else contents.bag.astype(np.float32) @ self.coefficients
+        features = self.leveling.apply(_with_scores(contents.values, scores), threads)
+        return (seat.view.points(self.leveling, features, contents.bag) for seat in self.seats)
+
+    def is_sound(self) -> bool:
+        count, width = len(self.rows), self.intake.bag_width
+        if not (self.seats and is_array(self.rows, "i8", count) and are_targets(self.targets, self.classes, count)):
+            return False
+        blank = Contents(np.zeros((1, len(self.intake.is_category))), sparse.csr_array((1, width)) if width else None)
+        return all(
+            seat.points.shape[0] == count and seat.view.space.holds(points) and points.dtype == seat.points.dtype
+            for seat, points in zip(self.seats, self.points(blank, 1), strict=True)
+        )
+
+
+def _with_scores(values: Array, scores: Array | None) -> Array:
+    return values if scores is None else np.hstack([values, scores])
+
+
+def _importances(intake: Intake, leveling: Leveling, strengths: Array) -> Array | None:
+    """By column of the table. The bag's scores count for the columns that fill it, alike."""
+    if intake.schema is None:
+        return None
+    by_source = np.bincount(leveling.sources, strengths, intake.width).astype(np.float64)
+    importances = by_source[: intake.width]
+    for vocabulary in intake.vocabularies:
+        importances[vocabulary.column] += by_source[intake.width :].sum() / len(intake.vocabularies)
+    return importances.copy()
+
+
+class _Auto(Estimator, ABC):
+    def __init__(self, *, categorical: Any = None, random_state: Any = 0, n_jobs: int | None = None) -> None:
+        self.categorical = categorical
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _learn(self, intake: Intake, contents: Contents, targets: Array, known: Array, classes: Array | None) -> Self:
+        threads, rows = thread_count(self.n_jobs), np.flatnonzero(known)
+        rows = rows[canonical_order(contents if known.all() else contents.take(rows), generator(self.random_state))]
+        contents, targets = contents.take(rows), targets[rows]
+        with serial_blas:
+            goal = number_goal(targets.reshape(len(rows), -1)) if classes is None else class_goal(targets)
+            coefficients, scores = (
+                (None, None) if contents.bag is None else fit_scores(contents.bag, goal.sketch(24), threads)
+            )
+            values, bag = _with_scores(contents.values, scores), contents.bag
+            is_category = np.append(intake.is_category, np.zeros(values.shape[1] - len(intake.is_category), np.bool_))
+            leveling = fit_leveling(values, is_category)
+            lesson = Lesson(leveling, leveling.apply(values, threads), bag, goal)
+            del contents, values
+            seats, errors, strengths = choose_views(lesson, intake.has_text, threads)
+        importances = _importances(intake, leveling, strengths)
+        return self._adopt(Blend(intake, coefficients, leveling, seats, rows, targets, classes, importances, errors))
+
+    def _adopt(self, learned: Blend) -> Self:
+        targets, threads = learned.targets, thread_count(self.n_jobs)
+        if learned.classes is None:
+            targets = targets.reshape(len(targets), -1)
+        else:
+            self.classes_ = learned.classes
+        n_outputs = targets.shape[1] if learned.classes is None else len(learned.classes)
+        self._panel = [Panelist(seat.view, seat.points, targets, n_outputs, threads) for seat in learned.seats]
+        self._learned, self._n_outputs = learned, n_outputs
+        self._note_columns(learned.intake.width, learned.intake.schema)
+        self.view_weights_ = {seat.view.name: float(seat.weights.sum()) for seat in learned.seats}
+        self.view_errors_, self.feature_importances_ = learned.errors, learned.importances
+        return self
+
+    def _each_part(self, X: Any) -> Iterator[tuple[list[Any], Array, int]]:
+        """Some rows of ``X`` at a time: their points in each view, the blend's answers, and the threads to use."""
+        self._require_fitted()
+        learned, threads = self._learned, thread_count(self.n_jobs)
+        contents = learned.intake.read(X, type(self).__name__)
+        step = max(1024, (1 << 24) // (self._n_outputs + learned.leveling.width))
+        for part in chunks(len(contents.values), step) or [slice(0)]:
+            points = list(learned.points(contents.take(part), threads))
+            answers = np.zeros((points[0].shape[0], self._n_outputs))
+            for seat, panelist, queries in zip(learned.seats, self._panel, points, strict=True):
+                answers += seat.weights.sum() * panelist.answers(queries, seat.weights, threads)
+            yield points, self._finished(answers), threads
+
+    def _finished(self, answers: Array) -> Array:
+        return answers
+
+    @abstractmethod
+    def _predictions(self, answers: Array) -> Array: ...
+
+    def _shares(self, weights: Array, targets: Array, answer: Array) -> Array:
+        return weights / weights.sum()
+
+    def predict(self, X: Any) -> Array:
+        return np.concatenate([self._predictions(answers) for _, answers, _ in self._each_part(X)])
+
+    def explain(self, X: Any) -> list[Explanation]:
+        """For each row of ``X``: the prediction, and the rows behind it with their shares of the vote in all views.
+
+        Distances are those of the heaviest view that compares rows column by column.
+        """
+        explanations = []
+        for points, answers, threads in self._each_part(X):
+            learned = self._learned
+            says: Any = sum(
+                seat.weights.sum() * panelist.says(queries, seat.weights, threads)
+                for seat, panelist, queries in zip(learned.seats, self._panel, points, strict=True)
+            )
+            leading = int(np.argmin([isinstance(seat.view, Summed) for seat in learned.seats]))
+            seat = learned.seats[leading]
+            for query, prediction in enumerate(self._predictions(answers)):
+                own = slice(says.indptr[query], says.indptr[query + 1])
+                members = says.indices[own]
+                shares = self._shares(says.data[own], learned.targets[members], answers[query])
+                members, shares = members[shares != 0], shares[shares != 0]
+                distances = seat.view.space.table(points[leading][query : query + 1], seat.points, members)[0]
+                order = np.lexsort((learned.rows[members], distances))
+                targets = learned.targets[members[order]]
+                targets = targets if learned.classes is None else learned.classes[targets]
+                explanations.append(
+                    Explanation(prediction, learned.rows[members[order]], distances[order], shares[order], targets)
+                )
+        return explanations
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+class AutoClassifier(ClassifierMixin, _Auto):  # type: ignore[misc]
+    """Classify any table, embeddings, texts or a sparse matrix by their neighbours, with nothing to tune.
+
+    Neighbours vote in several views of the rows, most of them learned from the labels, and the votes are
+    blended by their error on rows that the views never saw.
+
+    Parameters
+    ----------
+    categorical : list of names or positions
+        Columns of numbers that are category codes. Naming a column also keeps it from being taken for text
+        or an identifier.
+    random_state : int, generator or None
+        For the folds and samples.
+    n_jobs : int or None
+        As in `NeighborIndex`.
+
+    Attributes
+    ----------
+    view_weights_ : dict
+        The views in use, the heaviest first. Their weights sum to 1.
+    view_errors_ : dict
+        For every view tried, its held-out squared error (the Brier score).
+    feature_importances_ : array of shape (n_columns,), or None for a wide sparse matrix
+        Each column's share in the learned views.
+    column_kinds_ : tuple, or None for a wide sparse matrix
+        "number", "date", "category", "text" or "identifier". Identifiers are not used.
+
+    Examples
+    --------
+    >>> AutoClassifier().fit([[1, "red"], [9, "green"]], ["plum", "melon"]).predict([[2, "red"]]).tolist()
+    ['plum']
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rows labelled None, NaN or "" are left out."""
+        intake, contents = take_in(X, self.categorical)
+        classes, codes = encode_labels(y, len(contents.values))
+        return self._learn(intake, contents, codes, codes != UNLABELLED, classes)
+
+    def _adopt(self, learned: Blend) -> Self:
+        _, firsts, sizes = np.unique(learned.targets, return_index=True, return_counts=True)
+        # What the nearest neighbour leaves tied goes to the larger class, then to that of the earlier row.
+        self._nudges = np.ones(len(learned.classes if learned.classes is not None else ()))
+        self._nudges[learned.targets[firsts]] += 2.0**-48 * np.argsort(np.lexsort((-firsts, sizes)))
+        return super()._adopt(learned)
+
+    def _finished(self, answers: Array) -> Array:
+        answers = np.maximum(answers, 0) * self._nudges
+        return answers / answers.sum(axis=1, keepdims=True)
+
+    def _predictions(self, answers: Array) -> Array:
+        return self.classes_[answers.argmax(axis=1)]
+
+    def _shares(self, weights: Array, targets: Array, answer: Array) -> Array:
+        """A negative weight is set off against the other rows of its class, whose shares sum to its probability."""
+        weights = np.maximum(weights, 0)
+        return weights * answer[targets] / np.maximum(np.bincount(targets, weights)[targets], 1e-300)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's probability, in the order of ``classes_``."""
+        return np.concatenate([answers for _, answers, _ in self._each_part(X)])
+
+
+class AutoRegressor(RegressorMixin, _Auto):  # type: ignore[misc]
+    """Predict numbers from any table, embeddings, texts or a sparse matrix; ``y`` may have several columns.
+
+    The parameters and attributes are those of `AutoClassifier`; ``view_errors_`` are in units of the target's
+    variance. A prediction is a weighted mean of training targets in which some shares may be negative, so it
+    can follow a trend a little past the values seen.
+    """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rows whose target is None or NaN are left out."""
+        intake, contents = take_in(X, self.categorical, counters_measure=True)
+        targets = numeric_targets(y, len(contents.values))
+        return self._learn(intake, contents, targets, ~np.isnan(targets.reshape(len(targets), -1)[:, 0]), None)
+
+    def _predictions(self, answers: Array) -> Array:
+        return answers.reshape(len(answers), *self._learned.targets.shape[1:])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
