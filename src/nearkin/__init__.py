@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from nearkin.files.models import save as save
     from nearkin.files.tables import read_table as read_table
     from nearkin.graph.associated import k_associated_graph as k_associated_graph
+    from nearkin.reduction.prototypes import GLVQ as GLVQ
+    from nearkin.reduction.prototypes import LVQ1 as LVQ1
+    from nearkin.reduction.prototypes import KMeansPrototypes as KMeansPrototypes
+    from nearkin.reduction.selectors import CNN as CNN
+    from nearkin.reduction.selectors import DROP3 as DROP3
+    from nearkin.reduction.selectors import ENN as ENN
+    from nearkin.reduction.selectors import FCNN as FCNN
+    from nearkin.reduction.selectors import Exemplars as Exemplars
     from nearkin.search.index import NeighborIndex as NeighborIndex
     from nearkin.search.transformer import NeighborsTransformer as NeighborsTransformer
     from nearkin.supervised.auto.estimators import AutoClassifier as AutoClassifier
@@ -22,6 +30,14 @@ if TYPE_CHECKING:
 _HOMES = {
     "AutoClassifier": "supervised.auto.estimators",
     "AutoRegressor": "supervised.auto.estimators",
+    "CNN": "reduction.selectors",
+    "DROP3": "reduction.selectors",
+    "ENN": "reduction.selectors",
+    "Exemplars": "reduction.selectors",
+    "FCNN": "reduction.selectors",
+    "GLVQ": "reduction.prototypes",
+    "KMeansPrototypes": "reduction.prototypes",
+    "LVQ1": "reduction.prototypes",
     "KAOGClassifier": "supervised.kaog",
     "KNNClassifier": "supervised.knn",
     "KNNRegressor": "supervised.knn",

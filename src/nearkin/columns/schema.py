@@ -124,19 +124,15 @@ def read_columns(
     require_cells(*source.shape)
     width, forced = source.shape[1], _positions(categorical, source)
     values = None if forced else source.all_numbers()
-    kinds = numeric_schema(width).kinds
-    if values is None:
-        kinds = tuple("category" if column in forced else source.kind(column) for column in range(width))
-    if recognise:
-        kinds = tuple(
-            kind if column in forced else recognise(source, column, kind) for column, kind in enumerate(kinds)
-        )
-    categories = {
-        column: sorted((cell for cell in dict.fromkeys(source.cells(column)) if not is_gap(cell)), key=str)
-        for column, kind in enumerate(kinds)
-        if kind == "category"
-    }
-    schema = Schema(source.names, kinds, categories)
+    kinds, categories = list(numeric_schema(width).kinds), {}
+    for column in range(width if recognise or values is None else 0):
+        kind = "category" if column in forced else source.kind(column)
+        kinds[column] = recognise(source, column, kind) if recognise and column not in forced else kind
+        if kinds[column] == "category":
+            categories[column] = sorted(
+                (cell for cell in dict.fromkeys(source.cells(column)) if not is_gap(cell)), key=str
+            )
+    schema = Schema(source.names, tuple(kinds), categories)
     return schema, values if values is not None and schema._only_numbers else schema._by_column(source, range(width))
 
 

@@ -3,6 +3,7 @@
 import sys
 from datetime import date, datetime
 from decimal import Decimal
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -54,6 +55,7 @@ class Source:
 
     def __init__(self, X: Any) -> None:
         self._frame: Any = None
+        self._last: tuple[int, list[Any]] = -1, []
         self.names: tuple[str, ...] | None = None
         if is_sparse(X):
             raise TypeError("Sparse input is not supported here: pass X.toarray().")
@@ -83,6 +85,10 @@ class Source:
 
     def all_numbers(self) -> Array | None:
         """The whole table as floats, if its types say that it holds only numbers. May be the user's own array."""
+        return self._numbers
+
+    @cached_property
+    def _numbers(self) -> Array | None:
         if self._frame is None:
             return as_floats(self._array) if self._array.dtype.kind in "biuf" else None
         if not all(dtype.is_float() or dtype.is_integer() for dtype in self._dtypes):
@@ -91,8 +97,12 @@ class Source:
         return as_floats(array) if array.dtype.kind in "iuf" else None
 
     def cells(self, column: int) -> list[Any]:
-        cells: list[Any] = self._array[:, column].tolist() if self._frame is None else self._series(column).to_list()
-        return cells
+        if self._last[0] != column:  # callers go column by column, and ask for each several times
+            self._last = (
+                column,
+                self._array[:, column].tolist() if self._frame is None else self._series(column).to_list(),
+            )
+        return self._last[1]
 
     def _series(self, column: int) -> Any:
         return self._frame.get_column(self._labels[column])
@@ -135,6 +145,8 @@ class Source:
 
     def numbers(self, column: int, kind: Kind) -> Array:
         """A column in float64, gaps as NaN. Dates count seconds from 1970, and durations are in seconds."""
+        if kind == "number" and self._numbers is not None:
+            return self._numbers[:, column].astype(np.float64)
         if self._declared_kind(column) == kind:
             values = self._array[:, column] if self._frame is None else self._series(column).to_numpy()
             if values.dtype.kind in "mM":

@@ -17,7 +17,7 @@ from nearkin.runtime.arrays import Array
 
 FORMAT_VERSION = 1
 _FORMAT, _MANIFEST = "nearkin model", "manifest.json"
-_ESTIMATORS = ("KAOGClassifier", "KNNClassifier", "KNNRegressor", "NeighborsTransformer")
+_ESTIMATORS = [name for name in nearkin.__all__ if name[0].isupper() and name != "NeighborIndex"]
 _MOST_GROWTH = 100  # a file is written uncompressed; one that unpacks to more than this times its size is refused
 
 

@@ -14,18 +14,30 @@ from nearkin.runtime.arrays import Array
 
 # These names, and the records' field names, are part of the file format.
 _RECORDS = {
-    "Components": "supervised.kaog",
-    "Examples": "supervised.voter",
-    "Indexed": "search.transformer",
-    "Metric": "search.metrics",
-    "Neighborhood": "supervised.knn",
-    "OptimalGraph": "graph.optimal",
-    "Scaling": "columns.scaling",
-    "Schema": "columns.schema",
-    "DenseSpace": "search.spaces.dense",
-    "EditSpace": "search.spaces.objects",
-    "GivenSpace": "search.spaces.given",
-    "SparseSpace": "search.spaces.sparse",
+    name: module
+    for module, names in {
+        "columns.bags": "Vocabulary",
+        "columns.intake": "Intake",
+        "columns.levels": "Leveling",
+        "columns.scaling": "Scaling",
+        "columns.schema": "Schema",
+        "graph.optimal": "OptimalGraph",
+        "reduction.prototypes": "Codebook",
+        "reduction.selectors": "Selection",
+        "search.metrics": "Metric",
+        "search.spaces.dense": "DenseSpace",
+        "search.spaces.given": "GivenSpace",
+        "search.spaces.objects": "EditSpace",
+        "search.spaces.sparse": "SparseSpace",
+        "search.transformer": "Indexed",
+        "supervised.auto.estimators": "Blend",
+        "supervised.auto.panel": "Seat",
+        "supervised.auto.views": "Bag Effects Plain Projected Ranked Summed",
+        "supervised.kaog": "Components",
+        "supervised.knn": "Neighborhood",
+        "supervised.voter": "Examples",
+    }.items()
+    for name in names.split()
 }
 
 

@@ -53,3 +53,8 @@ def is_array(value: Any, dtypes: str, *shape: int | None) -> TypeGuard[Array]:
         and value.ndim == len(shape)
         and all(wanted in (None, length) for wanted, length in zip(shape, value.shape, strict=True))
     )
+
+
+def grouped(codes: Array) -> list[Array]:
+    """For each code from 0 up, the positions that hold it, ascending."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

@@ -23,6 +23,12 @@ def nearest_rows(search: Search, queries: Any, k: int, threads: int) -> tuple[Ar
     return distances, rows
 
 
+def without_self(distances: Array, rows: Array, asked: Array) -> tuple[Array, Array]:
+    """Lists one shorter: less the asked row or, if it isn't there, less the last."""
+    passed = np.logical_or.accumulate(rows[:, :-1] == asked[:, None], axis=1)
+    return np.where(passed, distances[:, 1:], distances[:, :-1]), np.where(passed, rows[:, 1:], rows[:, :-1])
+
+
 def rows_within(search: Search, queries: Any, radius: float, threads: int) -> tuple[Array, Array, Array]:
     """Distances and rows within the radius, list after list, and where each query's list starts."""
     questions, own = search.ask(queries, threads), queries is None

@@ -6,8 +6,8 @@ from scipy.optimize import nnls
 
 from nearkin.runtime.arrays import Array
 
-# The pull toward equal weights is worth about this many rows. Measured: flat between 50 and 500.
-_PULL = 150.0
+# The pull toward equal weights is worth about this many rows. Measured: flat between 50 and 200.
+_PULL = 100.0
 
 
 def error_products(errors: Array) -> Array:
@@ -16,10 +16,10 @@ def error_products(errors: Array) -> Array:
     return (flat @ flat.T).astype(np.float64) / errors.shape[1]
 
 
-def blend_weights(products: Array, n_rows: int, pull: float = _PULL) -> Array:
+def blend_weights(products: Array, n_rows: int) -> Array:
     """The weights, none negative and summing to 1, whose blend has the least squared error, shrunk toward equal."""
     scaled = products / (products.diagonal().min() + 1e-4)
-    factor = np.linalg.cholesky(scaled + np.diag(pull / n_rows + 1e-3 * scaled.diagonal()))
+    factor = np.linalg.cholesky(scaled + np.diag(_PULL / n_rows + 1e-3 * scaled.diagonal()))
     # Least w'Pw with a sum of 1 is, but for its scale, least w'Pw - 2 sum(w).
     weights = nnls(factor.T, solve_triangular(factor, np.ones(len(factor)), lower=True), maxiter=100 * len(factor))[0]
     return weights / weights.sum()

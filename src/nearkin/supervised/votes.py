@@ -113,54 +113,60 @@ def average(poll: Poll, ballots: Ballots, means: Array) -> None:
             means[query, column] /= total
 
 
-@kernel
-def elect(
-    poll: Poll, ballots: Ballots, classes: Classes, absent: Array, winners: Array, probabilities: Array, sums: Array
-) -> None:
-    """Each query's class and, unless ``probabilities`` has no rows, its row there. Both it and ``sums`` hold zeros.
+@inlined
+def elect_one(
+    poll: Poll, query: int, ballots: Ballots, classes: Classes, absent: int, shares: Array, sums: Array
+) -> int:
+    """A query's class and, unless ``shares`` is empty, every class's share. Both it and ``sums`` hold zeros.
 
-    A tie goes to the nearest neighbour, then to the larger class, then to the earlier row. ``absent``, if not
-    empty, names for each query a class that is one row short.
+    A tie goes to the nearest neighbour, then to the larger class, then to the earlier row. The class ``absent``
+    is one row short.
     """
+    _tally(poll, query, ballots, sums)
+    winner, best, best_distance, best_size, total = 0, -1.0, 0.0, 0.0, 0.0
+    for entry in range(np.uint64(poll.starts[query]), np.uint64(poll.stops[query])):
+        point, distance = np.uint64(poll.rows[entry]), poll.distances[entry]
+        for at in range(np.uint64(ballots.starts[point]), np.uint64(ballots.starts[point + np.uint64(1)])):
+            label = np.uint32(ballots.columns[at])
+            if sums[label] == 0 or ballots.values[at] <= 0:  # heard already, or has no say
+                continue
+            score, size = sums[label] * classes.weights[label], classes.sizes[label] - (absent == label)
+            sums[label], total = 0, total + score
+            if len(shares):
+                shares[label] = score
+            tied = score >= best * (1 - _TIE) and distance == best_distance and size > best_size * (1 + _TIE)
+            if score > best * (1 + _TIE) or tied:
+                winner, best, best_distance, best_size = int(np.int64(label)), score, distance, size
+    rival = 0.0
+    for column in range(len(shares)):
+        shares[column] /= total
+        rival = max(rival, shares[column] if column != winner else 0.0)
+    if len(shares) and shares[winner] <= rival:  # so that the argmax shows the tie-break
+        shares[winner] = rival * (1 + 2.0**-52)
+    return winner
+
+
+@kernel
+def _elect(
+    poll: Poll, ballots: Ballots, classes: Classes, absent: Array, winners: Array, shares: Array, sums: Array
+) -> None:
     for query in range(len(poll.asking)):
-        _tally(poll, query, ballots, sums)
-        winner, best, best_distance, best_size, total = 0, -1.0, 0.0, 0.0, 0.0
-        for entry in range(np.uint64(poll.starts[query]), np.uint64(poll.stops[query])):
-            point, distance = np.uint64(poll.rows[entry]), poll.distances[entry]
-            for at in range(np.uint64(ballots.starts[point]), np.uint64(ballots.starts[point + np.uint64(1)])):
-                label = np.uint32(ballots.columns[at])
-                if sums[label] == 0 or ballots.values[at] <= 0:  # heard already, or has no say
-                    continue
-                score, size = sums[label] * classes.weights[label], classes.sizes[label]
-                size -= len(absent) and absent[query] == label
-                sums[label], total = 0, total + score
-                if len(probabilities):
-                    probabilities[query, label] = score
-                tied = score >= best * (1 - _TIE) and distance == best_distance and size > best_size * (1 + _TIE)
-                if score > best * (1 + _TIE) or tied:
-                    winner, best, best_distance, best_size = int(np.int64(label)), score, distance, size
-        winners[query] = winner
-        if len(probabilities):
-            rival = 0.0
-            for column in range(len(sums)):
-                probabilities[query, column] /= total
-                rival = max(rival, probabilities[query, column] if column != winner else 0.0)
-            if probabilities[query, winner] <= rival:  # so that the argmax shows the tie-break
-                probabilities[query, winner] = rival * (1 + 2.0**-52)
+        winners[query] = elect_one(poll, query, ballots, classes, absent[query], shares[query], sums)
+
+
+def _election(poll: Poll, ballots: Ballots, classes: Classes, absent: Array | None, width: int) -> tuple[Array, Array]:
+    winners, shares = np.empty(len(poll.asking), np.int32), np.zeros((len(poll.asking), width))
+    absent = np.full(len(winners), -1, np.int32) if absent is None else absent
+    _elect(poll, ballots, classes, absent, winners, shares, np.zeros(len(classes.sizes)))
+    return winners, shares
 
 
 def winners_of(poll: Poll, ballots: Ballots, classes: Classes, absent: Array | None = None) -> Array:
-    winners = np.empty(len(poll.asking), np.int32)
-    absent = np.empty(0, np.int32) if absent is None else absent
-    elect(poll, ballots, classes, absent, winners, np.empty((0, 0)), np.zeros(len(classes.sizes)))
-    return winners
+    return _election(poll, ballots, classes, absent, 0)[0]
 
 
 def probabilities_of(poll: Poll, ballots: Ballots, classes: Classes) -> Array:
-    count, width = len(poll.asking), len(classes.sizes)
-    probabilities = np.zeros((count, width))
-    elect(poll, ballots, classes, np.empty(0, np.int32), np.empty(count, np.int32), probabilities, np.zeros(width))
-    return probabilities
+    return _election(poll, ballots, classes, None, len(classes.sizes))[1]
 
 
 def means_of(poll: Poll, ballots: Ballots, width: int) -> Array:

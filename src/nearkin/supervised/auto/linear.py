@@ -15,10 +15,10 @@ def _coordinates(lesson: Lesson, rows: Array) -> Array:
     return scaled - scaled.mean(axis=0)
 
 
-def _root(matrix: Array, power: float = 0.5) -> Array:
-    """A such that AA' is the matrix to twice this power, with a mean eigenvalue near 1. Strongest column first."""
+def _root(matrix: Array) -> Array:
+    """A such that AA' is the matrix, scaled to a mean eigenvalue of 1. Strongest column first."""
     strengths, axes = np.linalg.eigh(matrix / max(np.trace(matrix) / len(matrix), 1e-300))
-    return (axes * np.maximum(strengths, 0) ** power)[:, ::-1].astype(np.float32)
+    return (axes * np.sqrt(np.maximum(strengths, 0)))[:, ::-1].astype(np.float32)
 
 
 def learn_whitening(lesson: Lesson, rows: Array) -> Array:
@@ -60,7 +60,7 @@ def learn_gradients(lesson: Lesson, rows: Array) -> Array:
         toward = (slopes @ (pulls[:, :, None] * seen[:, None]).reshape(count, -1)).reshape(count, -1, width)
         gradients = (toward - (slopes @ pulls)[:, :, None] * seen[:, None]).reshape(-1, width) @ stretch.T
         outer = (gradients.T @ gradients).astype(np.float64)
-        stretch = _root(0.7 * outer + 0.3 * np.diag(outer.diagonal()) + 1e-20 * np.eye(width), 0.4)
+        stretch = _root(0.7 * outer + 0.3 * np.diag(outer.diagonal()) + 1e-20 * np.eye(width))
     return stretch @ stretch.T
 
 

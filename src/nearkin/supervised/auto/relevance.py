@@ -4,7 +4,7 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.search.dense import DenseSearch
-from nearkin.search.lists import nearest_rows
+from nearkin.search.lists import nearest_rows, without_self
 from nearkin.search.spaces.dense import plain_space
 from nearkin.supervised.auto.lessons import Lesson
 from nearkin.supervised.auto.views import Ranked, View
@@ -23,11 +23,10 @@ def learn_relevance(lesson: Lesson, rows: Array) -> Array:
     for number in range(_ROUNDS):
         asked = (number * n_asked + np.arange(n_asked)) % len(rows)
         seen = points * weights
-        distances, near = nearest_rows(DenseSearch(metric, seen, 1), seen[asked], k + 1, 1)
+        distances, near = without_self(*nearest_rows(DenseSearch(metric, seen, 1), seen[asked], k + 1, 1), asked)
         if number == 0:  # sharp enough to tell the candidates apart
-            weights /= np.float32(distances[:, 1:].std(axis=1).mean() + 0.01)
-        shift = np.cumsum(near == asked[:, None], axis=1)[:, :k] > 0  # leaves each row out of its own list
-        near = np.where(shift, near[:, 1:], near[:, :k]).T
+            weights /= np.float32(distances.std(axis=1).mean() + 0.01)
+        near = near.T
         apart = np.abs(points[near] - points[asked]).reshape(-1, len(columns))
         misses = np.ascontiguousarray((targets[near] - targets[asked]).transpose(2, 0, 1))
         for _ in range(_STEPS):
