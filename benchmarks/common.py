@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from nearkin import read_table
 
@@ -16,6 +17,29 @@ def table(folder, name):
     """Features and labels of `name`.csv or .csv.gz, whose target is the column `class`."""
     frame = read_table(next(Path(folder).glob(f"{name}.csv*")), target="class")
     return frame.drop("class"), frame["class"].to_numpy()
+
+
+def table_names(options):
+    return [
+        name
+        for path in sorted(Path(options.tables).glob("*.csv*"))
+        if options.only in (name := path.name.split(".")[0])
+    ]
+
+
+def sampled(X, y, most):
+    rows = np.random.default_rng(0).permutation(len(y))[:most]
+    return X[rows], y[rows]
+
+
+def encoded(frame):
+    """For peers that take only numbers: categories one-hot, gaps by the median."""
+    flat = frame.to_dummies([column.name for column in frame if column.dtype == pl.String]).cast(pl.Float64)
+    return flat.with_columns(pl.all().fill_null(pl.all().median())).to_numpy()
+
+
+def folds(y, stratified=True):
+    return list((StratifiedKFold if stratified else KFold)(5, shuffle=True, random_state=0).split(y, y))
 
 
 def numbers(folder, name):

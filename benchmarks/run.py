@@ -8,7 +8,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-SUITES = ["search", "metrics", "estimators", "memory", "startup"]
+SUITES = ["search", "metrics", "estimators", "memory", "startup", "accuracy", "regression", "texts", "reduction"]
 
 
 def give_peers_their_best_kernels():
@@ -25,6 +25,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=Path, help="folder of CSV tables whose target column is `class`")
     parser.add_argument("--fashion", type=Path, help="folder with Fashion-MNIST's *-images-idx3-ubyte.gz")
+    parser.add_argument("--sms", type=Path, help="the SMS Spam Collection as a CSV with the columns text and class")
+    parser.add_argument("--svmlight", type=Path, help="a wide sparse set in svmlight format")
+    parser.add_argument("--rows", type=int, default=5000, help="rows of each table for the grid-searched peers")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--only", default="", help="only the data sets whose name contains this")
     options = parser.parse_args()

@@ -140,3 +140,13 @@ def kaog_scores(parts, y, distances, classes):
         _, k, purity = kept[row]
         scores[y[row]] += purity / k * (rank <= k)
     return np.array([float(score / sum(scores.values())) for score in scores.values()])
+
+
+def messages(count, seed=0):
+    """Short texts on two topics, which a word or two gives away."""
+    random = np.random.default_rng(seed)
+    cues = {"billing": ["refund", "invoice", "payment", "charged"], "fault": ["crash", "freeze", "screen", "error"]}
+    filler = ["please", "the", "my", "today", "again", "would", "help", "thanks", "our", "why"]
+    topics = random.choice(list(cues), count).tolist()
+    drawn = ([*random.choice(cues[topic], 2), *random.choice(filler, 4)] for topic in topics)
+    return [" ".join(random.permutation(words)) for words in drawn], topics

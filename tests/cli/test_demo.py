@@ -12,6 +12,7 @@ def test_the_first_run_says_that_it_compiles_and_builds_only_what_it_uses(tmp_pa
     assert (second.stderr, second.stdout) == ("", first.stdout)
     assert "behind that answer" in first.stdout
     assert len(list(tmp_path.rglob("*shortlist*.nbc"))) == 1
+    assert not list(tmp_path.rglob("*tokens*"))
     assert not list(tmp_path.rglob("*quantise*"))
 
 

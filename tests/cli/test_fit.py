@@ -1,7 +1,10 @@
 import json
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
+from references import messages
 
 from nearkin import load, read_table
 
@@ -23,10 +26,13 @@ def test_reports_what_it_read_chose_and_expects(nearkin):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ("-t fruit", {"method": "knn", "metric": "heom", "k": 1, "task": "classification"}),
+        ("-t fruit", {"method": "auto", "task": "classification", "ignored": ["code"]}),
+        ("-t fruit --categorical code", {"method": "auto", "ignored": []}),
+        ("-t fruit --method knn", {"metric": "heom", "k": 1, "ignored": ["code"]}),
+        ("-t fruit --metric edit --ignore code,weight", {"metric": "edit", "columns": {"text": 1}}),
         ("-t fruit --method kaog", {"method": "kaog", "components": 3}),
         ("-t fruit --metric manhattan -k 3", {"scale": "standard", "k": 3}),
-        ("-t fruit --scale range --categorical weight", {"metric": "euclidean", "columns": {"category": 3}}),
+        ("-t fruit --scale range --categorical weight", {"metric": "euclidean", "columns": {"category": 2}}),
         ("-t weight --ignore code,colour", {"task": "regression", "ignored": ["code", "colour"]}),
         ("-t weight --task classification", {"task": "classification"}),
     ],
@@ -36,8 +42,29 @@ def test_options_show_in_the_json_summary(nearkin, options, expected):
     assert {key: summary[key] for key in expected} == expected
 
 
-def test_the_same_call_gives_the_same_bytes(nearkin):
-    runs = [(nearkin(f"fit fruit.csv -t fruit --method kaog -o m --jobs {n}"), Path("m").read_bytes()) for n in (1, 2)]
+def test_the_expected_score_is_at_chance_on_shuffled_labels(nearkin):
+    random = np.random.default_rng(0)
+    pl.DataFrame(random.normal(size=(400, 60))).with_columns(y=random.permutation(400) % 2).write_csv("noise.csv")
+    expected = json.loads(nearkin("fit noise.csv -t y --json")[2])["expected"]
+    assert abs(expected["score"] - 0.5) < 0.075
+    assert set(expected["recall"]) == {"0", "1"}
+
+
+def test_text_is_learned_and_new_rows_need_no_identifier(nearkin):
+    texts, topics = messages(120)
+    pl.DataFrame({"ticket_id": range(120), "note": texts, "topic": topics}).write_csv("notes.csv")
+    assert "1 text column; left out ticket_id (an identifier)" in nearkin("fit notes.csv -t topic -o model")[2]
+    Path("new.csv").write_text("note\nplease refund the payment\nthe screen would freeze\n")
+    lines = nearkin("predict model new.csv --explain")[1].splitlines()
+    assert [line.split(",")[1] for line in lines] == ["predicted", "billing", "fault"]
+    assert "free text" in nearkin("fit notes.csv -t topic --method knn")[2]
+
+
+@pytest.mark.parametrize("method", ["auto", "kaog"])
+def test_the_same_call_gives_the_same_bytes(nearkin, method):
+    runs = [
+        (nearkin(f"fit fruit.csv -t fruit --method {method} -o m --jobs {n}"), Path("m").read_bytes()) for n in (1, 2)
+    ]
     assert runs[0] == runs[1]
 
 
@@ -60,6 +87,7 @@ def test_rows_without_a_label_are_counted_and_warnings_reach_the_summary(nearkin
         ("x,y\n1,a\n", "-t y --task regression", "line 2, column 'y'"),
         ("x,y\n1,0.5\n2,0.7\n", "-t y --method kaog", "only classifies"),
         ("x,y\n1,a\n", "-t y --metric nope", "metric must be"),
+        ("x,y\n1,a\n", "-t y --method auto -k 3", "chooses"),
         ("x,y\n1,a\n", "-t y --method nope", "--method"),
         ("x,y\n1,a\n", "-t y --vectors bad.csv", "numpy.save"),
         ("x,y\n1,a\n", "", "--target"),

@@ -2,25 +2,50 @@ import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from references import messages
+from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
 
-from nearkin import KAOGClassifier, KNNClassifier, KNNRegressor, NeighborsTransformer, load, save
+from nearkin import (
+    ENN,
+    GLVQ,
+    AutoClassifier,
+    AutoRegressor,
+    KAOGClassifier,
+    KNNClassifier,
+    KNNRegressor,
+    NeighborsTransformer,
+    load,
+    save,
+)
+from nearkin.files.models import read_model
 
+KEPT = Path(__file__).parent / "models"
 RANDOM = np.random.default_rng(0)
 NUMBERS = RANDOM.normal(size=(60, 3))
 TABLE = pd.DataFrame(NUMBERS, columns=list("abc")).assign(town=RANDOM.choice(["Belém", "NA", None], 60))
 LABELS = np.array(["no", "yes", None], object)[np.sort(RANDOM.integers(0, 3, 60))]
+WIDE = sparse.random_array((60, 140), density=0.1, format="csr", rng=RANDOM)
 MODELS = [
     (KNNClassifier("auto", metric="heom", feature_weights="information_gain", class_weight={"no": 2}), TABLE, LABELS),
     (KNNClassifier("all", weights="distance", metric="mahalanobis"), NUMBERS, NUMBERS[:, 0] > 0),
     (KNNRegressor(scale="standard", feature_weights=np.arange(4), metric="cosine"), TABLE, NUMBERS[:, :2]),
     (KAOGClassifier(metric="gower", categorical=["town"]), TABLE, LABELS),
+    (AutoClassifier(), TABLE.assign(note=messages(60)[0]), LABELS),
+    (AutoRegressor(), WIDE, NUMBERS[:, :2]),
+    (AutoRegressor(), WIDE.toarray(), NUMBERS[:, 0]),
+    (KNNClassifier(metric="cosine"), WIDE, LABELS),
+    (KNNClassifier(metric="edit"), messages(60)[0], LABELS),
+    (KAOGClassifier(metric="precomputed"), np.abs(NUMBERS[:, :1] - NUMBERS[:, 0]), LABELS),
+    (GLVQ(0.2), NUMBERS, LABELS),
+    (ENN(), NUMBERS, NUMBERS[:, 0] > 0),
     (NeighborsTransformer(radius=np.inf, metric="pearson"), NUMBERS, None),
 ]
 
@@ -28,6 +53,8 @@ MODELS = [
 def answers(model, X):
     if hasattr(model, "transform"):
         return model.transform(X).toarray().tolist()
+    if hasattr(model, "fit_resample"):
+        return model.predict(X) if hasattr(model, "predict") else model.sample_indices_
     return [(found.prediction, found.rows, found.distances, found.shares) for found in model.explain(X)]
 
 
@@ -61,6 +88,14 @@ def test_a_saved_or_pickled_model_comes_back_whole(model, X, y, tmp_path):
         np.testing.assert_equal(*({k: v for k, v in vars(m).items() if k[0] != "_"} for m in (again, model)))
         save(again, tmp_path / "second")
         assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+@pytest.mark.parametrize("kept", sorted(KEPT.glob("*.nearkin")), ids=lambda kept: kept.stem)
+def test_files_of_each_format_version_still_give_their_answers(kept):
+    """The files hold their own questions and answers. Never write them again: add new ones."""
+    model, notes = read_model(kept)
+    X = pd.DataFrame(notes["X"]) if isinstance(notes["X"], dict) else notes["X"]
+    assert_allclose(getattr(model, notes["method"])(X), notes["answers"], atol=1e-3)
 
 
 def test_what_cannot_be_stored_is_refused_and_the_old_file_stays(path):
@@ -103,6 +138,23 @@ def test_any_array_out_of_place_is_refused(wrong, path):
         rewrite(path, lambda _, members, name=name: members.update({name: as_npy(wrong)}))
         with pytest.raises(ValueError, match="damaged"):
             load(path)
+
+
+def test_a_misshapen_array_in_an_auto_model_is_refused_or_safe_to_use(path):
+    table = TABLE.assign(note=messages(60)[0])
+    save(AutoClassifier().fit(table, LABELS), path)
+    whole, refused = path.read_bytes(), 0
+    names = zipfile.ZipFile(path).namelist()[1:]
+    for name in names:
+        path.write_bytes(whole)
+        rewrite(
+            path, lambda _, members, name=name: members.update({name: as_npy(np.load(io.BytesIO(members[name]))[:-1])})
+        )
+        try:
+            assert_allclose(load(path).predict_proba(table).sum(axis=1), 1)
+        except ValueError:
+            refused += 1
+    assert refused > 0.8 * len(names)
 
 
 def test_only_our_own_classes_are_built_and_no_bomb_is_unpacked(path):

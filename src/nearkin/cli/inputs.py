@@ -1,4 +1,4 @@
-"""What a command takes from its files: features, a target, and a safe place for its output."""
+"""What a command takes from its files: columns, vectors, and a safe place for its output."""
 
 import os
 from collections.abc import Iterable
@@ -12,8 +12,6 @@ import polars as pl
 from nearkin.columns.schema import Schema
 from nearkin.files.tables import Sheet
 from nearkin.runtime.arrays import Array
-
-_MOST_NUMERIC_CLASSES = 30
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
@@ -34,23 +32,16 @@ def find_all(sheet: Sheet, names: Iterable[str] | None) -> list[str]:
     return [sheet.find(name) for name in split]
 
 
-def read_features(sheet: Sheet, left_out: Iterable[str], categorical: Iterable[str]) -> pl.DataFrame:
-    skipped, codes = {*left_out, *sheet.unnamed}, set(categorical)
-    names = [name for name in sheet.cells.columns if name not in skipped]
-    if not names:
-        raise ValueError(f"{sheet.path}: no column is left to learn from; check --ignore, or give --vectors")
-    inferred = sheet.features(name for name in names if name not in codes)
-    forced = sheet.features_as({name: "category" for name in names if name in codes})
-    return pl.DataFrame([(forced if name in codes else inferred).get_column(name) for name in names])
-
-
 def features_for(schema: Schema, sheet: Sheet) -> pl.DataFrame:
     """The columns that a model learned from. One fitted in Python may have categories that are numbers."""
     kinds = dict(zip(schema.names or (), schema.kinds, strict=True))
     for column, known in schema.categories.items():
         if known and not any(isinstance(cell, str) for cell in known):
             kinds[(schema.names or ())[column]] = "date" if isinstance(known[0], date) else "number"
-    return sheet.features_as(kinds)
+    unused = [name for name, kind in kinds.items() if kind == "identifier"]  # the file need not have them
+    wanted = {name: "category" if kind == "text" else kind for name, kind in kinds.items() if kind != "identifier"}
+    blanks = [pl.Series(name, np.zeros(sheet.cells.height)) for name in unused]
+    return pl.DataFrame([*sheet.features_as(wanted), *blanks])
 
 
 def read_vectors(path: Path, sheet: Sheet) -> Array:
@@ -64,24 +55,6 @@ def read_vectors(path: Path, sheet: Sheet) -> Array:
             f"but found {vectors.dtype} of shape {vectors.shape}"
         )
     return vectors
-
-
-def read_target(sheet: Sheet, name: str, task: str | None) -> tuple[str, pl.Series]:
-    """The task and the target, null where unlabelled. Numbers are classes if they are few and they repeat."""
-    labels = sheet.labels(name)
-    if not labels.count():
-        raise ValueError(f"{sheet.path}: column {name!r} is empty in every row, so there is nothing to learn")
-    if task is None:
-        numbers = sheet.target(name)
-        task = "regression" if numbers.dtype.is_numeric() and _measured(numbers.drop_nulls()) else "classification"
-    return task, labels if task == "classification" else sheet.features_as({name: "number"}).to_series()
-
-
-def _measured(numbers: pl.Series) -> bool:
-    distinct = numbers.n_unique()
-    if (numbers.cast(pl.Float64) % 1 != 0).any():
-        return distinct > 10 or 3 * distinct > len(numbers)
-    return distinct > _MOST_NUMERIC_CLASSES or (distinct > 10 and 3 * distinct > len(numbers))
 
 
 def with_columns(sheet: Sheet, added: dict[str, Any]) -> pl.DataFrame:

@@ -13,12 +13,13 @@ import nearkin
 from nearkin.cli.demo import demo
 from nearkin.cli.fit import fit
 from nearkin.cli.predict import predict
+from nearkin.cli.reduce import reduce
 from nearkin.cli.reporting import held_warnings, say
 
 app = typer.Typer(
     rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (demo, fit, predict):
+for command in (demo, fit, predict, reduce):
     app.command()(command)
 
 

@@ -5,9 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from nearkin.cli.methods import Scale
+
 File = Annotated[Path, Argument(metavar="FILE", help="A CSV or TSV file with a header, gzipped or not.")]
 Target = Annotated[str, Option("--target", "-t", metavar="COLUMN", help="The column to learn.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave columns out; repeat it, or use commas.")]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="Instead of standard output.")]
+Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Numbers that are category codes.")]
+Metric = Annotated[str | None, Option(metavar="NAME", help="heom, gower, euclidean, manhattan, cosine, edit, ...")]
+Scaling = Annotated[Scale | None, Option(help="Scaling for a metric on numbers.")]
 Vectors = Annotated[Path | None, Option(metavar="X.npy", help="Take the features from this array, a row for each row.")]
 Json = Annotated[bool, Option("--json", help="Give the summary as JSON.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seed for everything random.")]

@@ -15,7 +15,7 @@ _EXAMPLES_SHOWN = 5
 def predict(
     model_file: Annotated[Path, Argument(metavar="MODEL", help="A file written by nearkin fit.")],
     file: options.File,
-    output: Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="Instead of standard output.")] = None,
+    output: options.Output = None,
     explain: Annotated[bool, Option("--explain", help="Add the nearest training rows and their labels.")] = False,
     vectors: options.Vectors = None,
     as_json: options.Json = False,
@@ -48,7 +48,9 @@ def predict(
 
     added = _answers(model, X)
     if explain:
-        added |= _nearest(model.explain(X), notes.get("ids"))
+        # A few rows at a time, since a whole explanation can list thousands of copies.
+        parts = [_nearest(model.explain(X[start : start + 512]), notes.get("ids")) for start in range(0, len(X), 512)]
+        added |= {name: [cell for part in parts for cell in part[name]] for name in parts[0]}
     write_table(with_columns(sheet, added), output)
 
     summary: dict[str, Any] = {"rows": len(X), "output": output and str(output)}

@@ -30,7 +30,7 @@ class Leveling:
     cuts: Array  # for each: where its levels from 2 on begin, then infinities
     ranks: Array  # for each: every level's rank, as a z-score
     categories: Array  # positions of the categories that vary
-    code_levels: list[Array]  # for each: the level of every code, and last, that of a gap
+    code_levels: list[Array]  # for each: the level of every code, and last, that of all others
     indicators: Array  # rows of (column of `Features.levels`, level)
     heights: Array  # of the indicators
 
@@ -75,7 +75,9 @@ class Leveling:
             _place_numbers(frozen(values[part]), *map(frozen, (self.numbers, self.scales, self.cuts)), scaled, levels)
             scaled[:, :count] = 4 * np.arcsinh(scaled[:, :count] / 4)  # an outlier must not decide every distance
             for column, (position, by_code) in enumerate(zip(self.categories, self.code_levels, strict=True), count):
-                levels[:, column] = by_code[np.fmax(values[part, position], -1).astype(np.intp)]
+                levels[:, column] = by_code[
+                    np.fmin(np.fmax(values[part, position], -1), len(by_code) - 1).astype(np.intp)
+                ]
             marked = levels[:, self.indicators[:, 0]] == self.indicators[:, 1]
             scaled[:, count : count + len(self.heights)] = marked * self.heights
 

@@ -2,10 +2,10 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 
 from nearkin.runtime.arrays import Array
 
@@ -23,6 +23,20 @@ class Expectation:
     recall: dict[Any, float]  # for each class among the tested rows
 
 
+class Reduced(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """A classifier that learns from what a reducer keeps."""
+
+    def __init__(self, reducer: Any, classifier: Any) -> None:
+        self.reducer, self.classifier = reducer, classifier
+
+    def fit(self, X: Any, y: Array) -> Self:
+        self.classifier.fit(*self.reducer.fit_resample(X, y))
+        return self
+
+    def predict(self, X: Any) -> Array:
+        return self.classifier.predict(X)
+
+
 def expected_score(model: Any, X: Any, y: Array, seed: int) -> Expectation | None:
     """Cross-validate copies of ``model`` on stratified folds. None if there are too few rows."""
     if len(y) < _FOLDS:
@@ -33,8 +47,10 @@ def expected_score(model: Any, X: Any, y: Array, seed: int) -> Expectation | Non
         order = order[np.argsort(np.unique(y, return_inverse=True)[1][order], kind="stable")]
     tested: list[Array] = []
     predicted: list[Array] = []
-    while len(tested) < _FOLDS and sum(map(len, tested)) < _ENOUGH_ROWS:
+    untested = set(y.tolist()) if classifying else set()
+    while len(tested) < _FOLDS and (untested or sum(map(len, tested)) < _ENOUGH_ROWS):
         tested.append(order[len(tested) :: _FOLDS])
+        untested.difference_update(y[tested[-1]].tolist())
         training = np.delete(np.arange(len(y)), tested[-1])
         with warnings.catch_warnings(action="ignore"):  # the fit on all rows gives those that matter
             predicted.append(clone(model).fit(X[training], y[training]).predict(X[tested[-1]]))

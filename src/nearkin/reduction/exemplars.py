@@ -14,9 +14,9 @@ from nearkin.reduction.ground import Ground
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
 
-_SWEEPS, _LEAST_PRICE = 30, 0.01
-_LISTED_MEMBERS = 6  # a list is long enough to hold about this many kept rows
-_SHARPNESS, _HEAT, _OWN_SAY = np.float32(4), 0.2, 0.0
+_SWEEPS, _LEAST_PRICE = 40, 0.01
+_LISTED_MEMBERS = 8  # a list is long enough to hold about this many kept rows
+_SHARPNESS, _HEAT = np.float32(2.5), 0.2
 
 
 class _Lists(NamedTuple):
@@ -53,7 +53,9 @@ def select_exemplars(ground: Ground, share: float, random: np.random.Generator) 
     for sweep in range(_SWEEPS):
         heat = _HEAT * max(0, 1 - sweep / (_SWEEPS - 3))
         _sweep(lists, state, price + heat * random.logistic(size=len(cases)), worths)
-        price = max(price + 0.5 * (heat + 0.2 * price + 0.05) * np.log((state.kept.sum() + 1) / (budget + 1)), _LEAST_PRICE)
+        price = max(
+            price + 0.5 * (heat + 0.2 * price + 0.05) * np.log((state.kept.sum() + 1) / (budget + 1)), _LEAST_PRICE
+        )
     by_worth = np.lexsort((-worths, ~state.kept))
     leaders = by_worth[np.unique(codes[by_worth], return_index=True)[1]]
     rest = by_worth[state.kept[by_worth] & ~np.isin(by_worth, leaders)]
@@ -66,13 +68,15 @@ def _lists(ground: Ground, cases: Array, weights: Array, k: int) -> tuple[Array,
     distances = np.maximum(distances / (1.1 * distances[:, -1:] + 1e-300), 1e-3).astype(np.float32)
     # A new row is seldom a copy of a kept one, so a row without copies serves itself as its nearest other does.
     alone = (rows[:, 0] == cases) & (weights == 1)
-    distances[alone, 0] = distances[alone, min(1, k - 1)] * (1 - _OWN_SAY)
+    distances[alone, 0] = distances[alone, min(1, k - 1)]
     distances[ground.codes[rows] != ground.codes[cases, None]] *= -1
     count, numbers = len(cases), np.empty(len(ground.codes), np.int32)
     numbers[cases] = np.arange(count)
 
     def graph(values: Array, lists: Array) -> Any:
-        return sparse.csr_array((values.ravel(), numbers[lists].ravel(), np.arange(count + 1) * lists.shape[1]), (count, count))
+        return sparse.csr_array(
+            (values.ravel(), numbers[lists].ravel(), np.arange(count + 1) * lists.shape[1]), (count, count)
+        )
 
     order = reverse_cuthill_mckee(graph(np.ones(rows[:, :6].shape), rows[:, :6]))
     numbers[cases[order]], rows, distances = np.arange(count), rows[order], distances[order]
@@ -83,8 +87,9 @@ def _lists(ground: Ground, cases: Array, weights: Array, k: int) -> tuple[Array,
 
 @inlined
 def _credit(friend: np.float32, enemy: np.float32) -> np.float32:
-    lead = _SHARPNESS * (enemy * enemy - friend * friend)
-    return lead / (enemy * enemy + friend * friend + abs(lead))
+    """From -1 to 1; swapping the two changes its sign."""
+    lead, both = _SHARPNESS * (enemy * enemy - friend * friend), enemy * enemy + friend * friend
+    return lead / np.sqrt(both * both + lead * lead)
 
 
 @inlined

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from nearkin.columns.outputs import take_rows
+from nearkin.columns.schema import Schema
 from nearkin.columns.targets import encode_labels
 from nearkin.graph.associated import tie_order
 from nearkin.reduction.condensing import angiulli, hart
@@ -28,6 +29,7 @@ from nearkin.search.spaces import read_rows
 class Selection:
     rows: Array
     width: int
+    schema: Schema | None
 
     def is_sound(self) -> bool:
         return self.rows.ndim == 1
@@ -74,12 +76,11 @@ class _Selector(MetricEstimator, ABC):
                 f"{type(self).__name__} kept no row of {lost[:10].tolist()}: all were outvoted by their neighbours."
             )
             warnings.warn(message, stacklevel=2)
-        self._adopt(Selection(kept, space.n_features))
-        self._note_columns(space.n_features, space.columns)
-        return self
+        return self._adopt(Selection(kept, space.n_features, space.columns))
 
     def _adopt(self, learned: Selection) -> Self:
-        self._learned, self.sample_indices_, self.n_features_in_ = learned, learned.rows, learned.width
+        self._learned, self.sample_indices_ = learned, learned.rows
+        self._note_columns(learned.width, learned.schema)
         return self
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:

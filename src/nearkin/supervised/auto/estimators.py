@@ -20,7 +20,7 @@ from nearkin.supervised.auto.lessons import Lesson, canonical_order, class_goal,
 from nearkin.supervised.auto.panel import Panelist, Seat
 from nearkin.supervised.auto.scores import fit_scores
 from nearkin.supervised.auto.trial import choose_views
-from nearkin.supervised.auto.views import Summed
+from nearkin.supervised.auto.views import Bag, Summed
 from nearkin.supervised.voter import Explanation, are_targets
 
 
@@ -136,7 +136,7 @@ class _Auto(Estimator, ABC):
     def explain(self, X: Any) -> list[Explanation]:
         """For each row of ``X``: the prediction, and the rows behind it with their shares of the vote in all views.
 
-        Distances are those of the heaviest view that compares rows column by column.
+        Distances are those between the texts or sparse rows, or else in the heaviest view that goes column by column.
         """
         explanations = []
         for points, answers, threads in self._each_part(X):
@@ -145,7 +145,9 @@ class _Auto(Estimator, ABC):
                 seat.weights.sum() * panelist.says(queries, seat.weights, threads)
                 for seat, panelist, queries in zip(learned.seats, self._panel, points, strict=True)
             )
-            leading = int(np.argmin([isinstance(seat.view, Summed) for seat in learned.seats]))
+            leading = int(
+                np.argmin([isinstance(seat.view, Summed) - isinstance(seat.view, Bag) for seat in learned.seats])
+            )
             seat = learned.seats[leading]
             for query, prediction in enumerate(self._predictions(answers)):
                 own = slice(says.indptr[query], says.indptr[query + 1])

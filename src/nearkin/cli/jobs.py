@@ -1,0 +1,115 @@
+"""A file as a job of learning: its features, its target and its task."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from nearkin.cli.inputs import find_all, read_vectors
+from nearkin.cli.reporting import counted, held_warnings, listed
+from nearkin.columns.roles import recognise
+from nearkin.columns.sources import Source
+from nearkin.files.tables import Sheet
+from nearkin.runtime.arrays import Array
+
+_MOST_NUMERIC_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Job:
+    sheet: Sheet
+    X: Any  # a frame, or the array of --vectors
+    labels: pl.Series  # null where unlabelled
+    task: str
+    left_out: list[str]
+    categorical: list[str]
+
+    def labelled(self) -> tuple[Any, Array]:
+        return self.X[self.labels.is_not_null().arg_true().to_numpy()], self.labels.drop_nulls().to_numpy()
+
+    def columns_of(self, *kinds: str) -> list[str]:
+        """The columns recognised as one of these kinds."""
+        if not isinstance(self.X, pl.DataFrame):
+            return []
+        source, counters_measure = Source(self.X), self.task == "regression"
+        return [
+            name
+            for column, name in enumerate(self.X.columns)
+            if name not in self.categorical
+            and recognise(source, column, source.kind(column), counters_measure) in kinds
+        ]
+
+    def for_metric(self, metric: str) -> "Job":
+        """Without the identifiers and the free text, to which a metric on columns is blind."""
+        if metric in ("edit", "levenshtein") or not (dropped := self.columns_of("text", "identifier")):
+            return self
+        if len(dropped) == self.X.width:
+            raise ValueError(
+                f"{self.sheet.path}: {listed(dropped)} holds free text or identifiers, which {metric} cannot measure; "
+                "use the default method or --metric edit"
+            )
+        if texts := self.columns_of("text"):
+            held_warnings.append(f"{metric} cannot measure free text, so {listed(texts)} was left out.")
+        return replace(self, X=self.X.drop(dropped), left_out=[*self.left_out, *dropped])
+
+    def overview(self, kinds: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+        """How the file was read, for the JSON summary and in lines of words."""
+        total, labelled = len(self.labels), self.labels.count()
+        names = getattr(self.X, "columns", range(len(kinds)))
+        identifiers = [str(name) for name, kind in zip(names, kinds, strict=True) if kind == "identifier"]
+        counts = Counter(kind for kind in kinds if kind != "identifier")
+        columns = ", ".join(counted(count, f"{kind} column") for kind, count in counts.items())
+        omitted = [*self.left_out, *(f"{name} (an identifier)" for name in identifiers)]
+        lines = [f"Read {counted(total, 'row')}: {columns}" + (f"; left out {listed(omitted)}." if omitted else ".")]
+        if labelled < total:
+            lines.append(f"Skipped {counted(total - labelled, 'row')} without a target.")
+        summary = {"rows": total, "labelled": labelled, "columns": counts, "ignored": [*self.left_out, *identifiers]}
+        return summary | {"target": self.labels.name}, lines
+
+
+def read_job(
+    sheet: Sheet,
+    target: str,
+    task: str | None,
+    left_out: list[str],
+    categorical: list[str] | None,
+    vectors: Path | None,
+) -> Job:
+    target = sheet.find(target)
+    task, labels = _read_target(sheet, target, task)
+    left_out = [*left_out, *(name for name in sheet.unnamed if name not in (target, *left_out))]
+    if vectors:
+        return Job(sheet, read_vectors(vectors, sheet), labels, task, left_out, [])
+    codes = [name for name in find_all(sheet, categorical) if name not in (target, *left_out)]
+    return Job(sheet, _read_features(sheet, [target, *left_out], codes), labels, task, left_out, codes)
+
+
+def _read_features(sheet: Sheet, left_out: Iterable[str], categorical: Iterable[str]) -> pl.DataFrame:
+    skipped, codes = set(left_out), set(categorical)
+    names = [name for name in sheet.cells.columns if name not in skipped]
+    if not names:
+        raise ValueError(f"{sheet.path}: no column is left to learn from; check --ignore, or give --vectors")
+    inferred = sheet.features(name for name in names if name not in codes)
+    forced = sheet.features_as({name: "category" for name in names if name in codes})
+    return pl.DataFrame([(forced if name in codes else inferred).get_column(name) for name in names])
+
+
+def _read_target(sheet: Sheet, name: str, task: str | None) -> tuple[str, pl.Series]:
+    """The task and the target, null where unlabelled. Numbers are classes if they are few and they repeat."""
+    labels = sheet.labels(name)
+    if not labels.count():
+        raise ValueError(f"{sheet.path}: column {name!r} is empty in every row, so there is nothing to learn")
+    if task is None:
+        numbers = sheet.target(name)
+        task = "regression" if numbers.dtype.is_numeric() and _measured(numbers.drop_nulls()) else "classification"
+    return task, labels if task == "classification" else sheet.features_as({name: "number"}).to_series()
+
+
+def _measured(numbers: pl.Series) -> bool:
+    distinct = numbers.n_unique()
+    if (numbers.cast(pl.Float64) % 1 != 0).any():
+        return distinct > 10 or 3 * distinct > len(numbers)
+    return distinct > _MOST_NUMERIC_CLASSES or (distinct > 10 and 3 * distinct > len(numbers))
