@@ -1,4 +1,4 @@
-"""AutoClassifier against scikit-learn on the same five folds. Every contender has one thread; folds run side by side."""
+"""AutoClassifier against scikit-learn on the same five folds. Each has one thread; folds run side by side."""
 
 import time
 import warnings

@@ -24,9 +24,8 @@ def run(options):
         texts, y = sms["text"].fill_null("").to_list(), sms["class"].to_numpy()
         matrices["SMS, TF-IDF"] = TfidfVectorizer().fit_transform(texts)
         predicted = cross_val_predict(AutoClassifier(), texts, y, cv=folds(y))
-        print(
-            f"\nSMS, 5 folds: accuracy {(predicted == y).mean():.1%}, spam found {(predicted == y)[y == 'spam'].mean():.1%}"
-        )
+        right = predicted == y
+        print(f"\nSMS, 5 folds: accuracy {right.mean():.1%}, spam found {right[y == 'spam'].mean():.1%}")
     if options.svmlight:
         matrices[options.svmlight.name.split(".")[0]] = load_svmlight_file(str(options.svmlight))[0]
     cases = [(metric, threads) for metric in ("cosine", "euclidean") for threads in (1, 2)]

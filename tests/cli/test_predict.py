@@ -25,7 +25,7 @@ def test_cells_pass_through_and_columns_are_found_by_name(nearkin, method):
 
 @pytest.mark.parametrize(("option", "name"), [("--id code", "0001"), ("--ignore code", "2")])
 def test_explain_names_training_rows(nearkin, option, name):
-    nearkin(f"fit fruit.csv --method knn -t fruit {option} -o model")
+    nearkin(f"fit fruit.csv --method knn -t fruit --method knn {option} -o model")
     lines = nearkin("predict model fruit.csv --explain")[1].splitlines()
     assert lines[0].endswith("confidence,nearest,nearest_labels,nearest_distances")
     assert lines[2].endswith(f"plum,1.0,{name},plum,0")
@@ -42,7 +42,7 @@ def test_a_column_of_the_same_name_is_kept(nearkin):
 
 def test_vectors_stand_in_for_the_columns(nearkin):
     np.save("x.npy", np.repeat(np.eye(3), 30, axis=0))
-    assert "100.0%" in nearkin("fit fruit.csv --method knn -t fruit --vectors x.npy -o model")[2]
+    assert "100.0%" in nearkin("fit fruit.csv --method knn -t fruit --method knn --vectors x.npy -o model")[2]
     assert nearkin("predict model fruit.csv --vectors x.npy")[1].endswith("apple,apple,1.0\n")
     assert "--vectors" in nearkin("predict model fruit.csv")[2]
     np.save("x.npy", np.eye(3))

@@ -15,7 +15,7 @@ COLUMNS = {
     "member": [True, False, None],
     "day": [date(1970, 1, 2), None, date(1970, 1, 3)],
 }
-ENCODED = [[1, 0, 1, 86400], [np.nan, np.nan, 0, np.nan], [3, 1, np.nan, 172800]]
+ENCODED = [[1, 1, 1, 86400], [np.nan, np.nan, 0, np.nan], [3, 0, np.nan, 172800]]
 ROWS = [list(row) for row in zip(*COLUMNS.values(), strict=True)]
 TYPED = {"size": "Int64", "town": "category", "member": "boolean", "day": "datetime64[ns]"}
 

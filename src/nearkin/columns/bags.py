@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nearkin.columns.matrices import row_sums, within_columns
+from nearkin.columns.matrices import row_sums, used_columns, within_columns
 from nearkin.runtime.arrays import Array, is_array
 
 
@@ -35,7 +35,7 @@ class Vocabulary:
 
 
 def fit_vocabulary(column: int, block: Any, spelled: bool = False) -> Vocabulary:
-    tokens, frequencies = np.unique(block.indices, return_counts=True)
+    tokens, frequencies = used_columns(block)
     if block.shape[0] >= 1000:  # among this many rows, a token seen once is hardly ever seen again
         tokens, frequencies = tokens[frequencies > 1], frequencies[frequencies > 1]
     counted = bool(((block.data >= 0) & (block.data == np.round(block.data))).all())

@@ -46,9 +46,22 @@ def row_sums(rows: Any, values: Array) -> Array:
     return np.bincount(np.repeat(np.arange(rows.shape[0]), np.diff(rows.indptr)), values, rows.shape[0])
 
 
+def used_columns(rows: Any) -> tuple[Array, Array]:
+    """The columns that have entries, ascending, and how many each has."""
+    if rows.shape[1] > 4 * rows.nnz:
+        return np.unique(rows.indices, return_counts=True)
+    counts = np.bincount(rows.indices, minlength=1)
+    return np.flatnonzero(counts), counts[counts > 0]
+
+
 def within_columns(rows: Any, values: Array, columns: Array) -> Any:
     """``rows[:, columns]`` with these values, for sorted columns, in memory that doesn't grow with the width."""
-    places = np.searchsorted(columns, rows.indices)
+    if rows.shape[1] <= 4 * rows.nnz:
+        by_column = np.full(rows.shape[1], len(columns), np.int32)
+        by_column[columns] = np.arange(len(columns))
+        places = by_column[rows.indices]
+    else:
+        places = np.searchsorted(columns, rows.indices)
     kept = np.append(columns, -1)[places] == rows.indices
     starts = np.append(0, np.cumsum(kept))[rows.indptr]
     return sparse.csr_array((values[kept], places[kept], starts), shape=(rows.shape[0], len(columns)))

@@ -25,7 +25,7 @@ from nearkin.search.distance import ANGLE, ROOT, SUM
 from nearkin.search.shortlists import Shortlists, hand_over
 
 LANES = 8
-BLOCK = 2048  # rows whose sums stay in the cache together
+BLOCK = 512  # rows whose sums stay in the cache together
 
 
 class Compressed(NamedTuple):
@@ -98,11 +98,12 @@ def _offer_block(sizes: Sizes, offsets: Lanes, sums: Array, start: int, collecto
     stop, held = min(start + BLOCK, len(sizes.offsets)), 0
     tile = sums[BLOCK * LANES :]
     for row in range(start, stop):
-        lower = offsets + sizes.offsets[row] - load(sums, (row - start) * LANES, like)
+        lower = offsets + sizes.offsets[np.uint64(row)] - load(sums, (row - start) * LANES, like)
         store(sums, (row - start) * LANES, like)
-        store(tile, held * LANES, lower)
-        collector.tile_positions[held] = row
-        held += bits(lower <= limit_of(collector, like)) != 0
+        if bits(lower <= limit_of(collector, like)):
+            store(tile, held * LANES, lower)
+            collector.tile_positions[held] = row
+            held += 1
         if held == TILE_ROWS or (held and row + 1 == stop):
             offer(collector, load_tile(tile, 0, zeros(tile, LANES, TILE_ROWS)), held, sizes.slacks, like)
             held = 0

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from nearkin.columns.matrices import row_sums, within_columns
+from nearkin.columns.matrices import row_sums, used_columns, within_columns
 from nearkin.runtime.arrays import Array, aligned, frozen
 from nearkin.search import distance, postings
 from nearkin.search.batches import Batch, Questions, Search
@@ -34,7 +34,7 @@ class SparseSearch(Search):
     def __init__(self, name: str, points: Any) -> None:
         """Search the rows of a canonical float64 CSR array."""
         self._finish, self._points = FINISHES[name], points
-        self._columns = np.unique(points.indices)  # only these get postings, however wide the rows are
+        self._columns = used_columns(points)[0]  # only these get postings, however wide the rows are
         self.copies = _copies(points)
         self._post(self.copies.firsts())
 
