@@ -8,7 +8,18 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-SUITES = ["search", "metrics", "estimators", "memory", "startup", "accuracy", "regression", "texts", "reduction"]
+SUITES = [
+    "search",
+    "metrics",
+    "estimators",
+    "memory",
+    "startup",
+    "accuracy",
+    "regression",
+    "texts",
+    "selection",
+    "reduction",
+]
 
 
 def give_peers_their_best_kernels():

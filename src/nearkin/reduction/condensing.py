@@ -89,7 +89,9 @@ def angiulli(ground: Ground) -> Array:
         subset.show(rows, added)
         rows = rows[subset.misled(rows)]
         rows = rows[np.argsort(subset.distances[rows], kind="stable")]
-        added = rows[np.unique(subset.nearest[rows], return_index=True)[1]]
+        # Later copies of members change nothing, so once only those are left, they need not come one by one.
+        inert = not subset.distances[rows].any() and (subset.nearest[rows] < rows).all()
+        added = rows if inert else rows[np.unique(subset.nearest[rows], return_index=True)[1]]
     return np.flatnonzero(subset.is_member)
 
 

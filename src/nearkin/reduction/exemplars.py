@@ -14,7 +14,7 @@ from nearkin.reduction.ground import Ground
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
 
-_SWEEPS, _LEAST_PRICE = 40, 0.01
+_LEAST_PRICE = 0.01
 _LISTED_MEMBERS = 8  # a list is long enough to hold about this many kept rows
 _SHARPNESS, _HEAT = np.float32(2.5), 0.2
 
@@ -50,15 +50,15 @@ def select_exemplars(ground: Ground, share: float, random: np.random.Generator) 
         np.zeros(len(cases), np.bool_), np.ones((len(cases), 4), np.float32), np.zeros(len(cases), np.float32)
     )
     worths, price = np.empty(len(cases)), 0.5
-    for sweep in range(_SWEEPS):
-        heat = _HEAT * max(0, 1 - sweep / (_SWEEPS - 3))
+    n_sweeps = min(max(40, 1_000_000 // len(cases)), 120)
+    for sweep in range(n_sweeps):
+        heat = _HEAT * max(0, 1 - sweep / (n_sweeps - 3))
         _sweep(lists, state, price + heat * random.logistic(size=len(cases)), worths)
-        price = max(
-            price + 0.5 * (heat + 0.2 * price + 0.05) * np.log((state.kept.sum() + 1) / (budget + 1)), _LEAST_PRICE
-        )
+        excess = np.log((state.kept.sum() + 1) / (1.04 * budget + 1))  # the count lags as it cools, so aim high
+        price = max(price + 0.5 * (heat + 0.2 * price + 0.05) * excess, _LEAST_PRICE)
     by_worth = np.lexsort((-worths, ~state.kept))
     leaders = by_worth[np.unique(codes[by_worth], return_index=True)[1]]
-    rest = by_worth[state.kept[by_worth] & ~np.isin(by_worth, leaders)]
+    rest = by_worth[(state.kept | (worths > _LEAST_PRICE))[by_worth] & ~np.isin(by_worth, leaders)]
     return np.sort(cases[np.append(leaders, rest)[:budget]])
 
 
