@@ -66,7 +66,9 @@ def _lists(ground: Ground, cases: Array, weights: Array, k: int) -> tuple[Array,
     """The cases in a new order, which keeps neighbours close in memory, and their lists."""
     distances, rows = ground.nearest(cases, cases, k)
     distances = np.maximum(distances / (1.1 * distances[:, -1:] + 1e-300), 1e-3).astype(np.float32)
-    # A new row is seldom a copy of a kept one, so a row without copies serves itself as its nearest other does.
+    # Fewer new rows are copies of a kept one than training rows are, so one copy is discounted, and a row
+    # without further ones serves itself only as its nearest other does.
+    weights = np.maximum(weights - 1, 1)
     alone = (rows[:, 0] == cases) & (weights == 1)
     distances[alone, 0] = distances[alone, min(1, k - 1)]
     distances[ground.codes[rows] != ground.codes[cases, None]] *= -1
