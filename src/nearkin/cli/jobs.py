@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,17 +31,20 @@ class Job:
     def labelled(self) -> tuple[Any, Array]:
         return self.X[self.labels.is_not_null().arg_true().to_numpy()], self.labels.drop_nulls().to_numpy()
 
-    def columns_of(self, *kinds: str) -> list[str]:
-        """The columns recognised as one of these kinds."""
+    @cached_property
+    def _kinds(self) -> dict[str, str]:
         if not isinstance(self.X, pl.DataFrame):
-            return []
+            return {}
         source, counters_measure = Source(self.X), self.task == "regression"
-        return [
-            name
+        return {
+            name: recognise(source, column, source.kind(column), counters_measure)
             for column, name in enumerate(self.X.columns)
             if name not in self.categorical
-            and recognise(source, column, source.kind(column), counters_measure) in kinds
-        ]
+        }
+
+    def columns_of(self, *kinds: str) -> list[str]:
+        """The columns recognised as one of these kinds."""
+        return [name for name, kind in self._kinds.items() if kind in kinds]
 
     def for_metric(self, metric: str) -> "Job":
         """Without the identifiers and the free text, to which a metric on columns is blind."""

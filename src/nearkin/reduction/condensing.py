@@ -21,10 +21,9 @@ class _Subset:
         self.distances, self.nearest = np.full(count, np.inf), np.full(count, count)
 
     def show(self, rows: Array, members: Array) -> None:
-        if len(rows) and len(members):
-            self.note(rows, *self.ground.closest(rows, np.sort(members)))
-
-    def note(self, rows: Array, distances: Array, members: Array) -> None:
+        if not (len(rows) and len(members)):
+            return
+        distances, members = self.ground.closest(rows, np.sort(members))
         held = self.distances[rows]
         nearer = (distances < held) | ((distances == held) & (members < self.nearest[rows]))
         self.distances[rows[nearer]], self.nearest[rows[nearer]] = distances[nearer], members[nearer]

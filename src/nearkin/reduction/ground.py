@@ -6,9 +6,10 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import over_rows
+from nearkin.search.copies import all_different
 from nearkin.search.lists import nearest_rows, without_self
 from nearkin.search.spaces import Space
-from nearkin.supervised.ballots import Ballots
+from nearkin.supervised.ballots import Ballots, class_ballots
 from nearkin.supervised.votes import Classes, Poll, winners_of
 
 _FEW_PAIRS, _FEW_MEMBERS = 40_000, 16  # a table of distances then costs less than an index
@@ -72,10 +73,9 @@ class Ground(NamedTuple):
 
     def electorate(self) -> tuple[Ballots, Classes]:
         """One vote for each row, and no class preferred."""
-        ones, n_classes = np.ones(len(self.codes)), int(self.codes.max()) + 1
-        return Ballots(np.arange(len(ones) + 1), self.codes, ones, ones), Classes(
-            np.ones(n_classes), np.zeros(n_classes)
-        )
+        count, n_classes = len(self.codes), int(self.codes.max()) + 1
+        ballots = class_ballots(all_different(count), self.codes, np.ones(count))
+        return ballots, Classes(np.ones(n_classes), np.zeros(n_classes))
 
     def votes(self, lists: Array) -> Array:
         """The commonest class in each list of rows; a tie goes to the one that comes first."""

@@ -9,13 +9,12 @@ from nearkin.columns.bags import one_hot
 from nearkin.runtime.arrays import Array, frozen, grouped
 from nearkin.runtime.kernels import inlined, kernel, summing
 from nearkin.search.copies import find_copies
-from nearkin.search.dense import DenseSearch
 from nearkin.search.lists import nearest_rows
 from nearkin.search.spaces.dense import plain_space
 
 _LLOYD_STEPS = 20
-# With more prototypes than the first, a row looks only at a few, found anew for each epoch: the nearest of its
-# class and the nearest of all.
+# With more prototypes than the first, a row looks only at a few, found anew for each epoch: the nearest of all,
+# of which the last give way if they lack a friend or an enemy.
 _ALL_UP_TO, _OWN, _NEAREST = 64, 4, 12
 
 
@@ -25,7 +24,7 @@ class Prototypes(NamedTuple):
 
 
 def _nearest(prototypes: Array, points: Array, k: int, threads: int) -> Array:
-    search = DenseSearch(plain_space("euclidean", points.shape[1]).metric, prototypes, threads)
+    search = plain_space("euclidean", points.shape[1]).search(prototypes, threads)
     return nearest_rows(search, points, min(k, len(prototypes)), threads)[1]
 
 
@@ -37,7 +36,7 @@ def class_means(points: Array, codes: Array, share: float, random: np.random.Gen
 
 
 def _k_means(points: Array, count: int, random: np.random.Generator, threads: int) -> Array:
-    """Lloyd's steps on our own search, which is several times faster than scikit-learn's with many centres."""
+    """Lloyd's steps on our own search, which need not compare every row with every centre."""
     distinct = random.permutation(find_copies(points, threads).firsts())[: max(4 * count, 1000)]
     count, seeds = min(count, len(distinct)), points[distinct] - points[distinct].mean(axis=0)
     chosen = kmeans_plusplus(seeds, count, random_state=int(random.integers(2**31)), n_local_trials=1)[1]

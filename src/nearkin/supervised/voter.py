@@ -47,6 +47,16 @@ class Examples:
         return bool(weighted and placed and are_targets(self.targets, self.classes, count))
 
 
+def explained(
+    prediction: Any, learned: Any, members: Array, distances: Array, shares: Array, ranks: Array
+) -> Explanation:
+    """The explanation by these members of a record with rows, targets and classes. ``ranks`` settle ties."""
+    order = np.lexsort((ranks, distances))
+    targets = learned.targets[members[order]]
+    targets = targets if learned.classes is None else learned.classes[targets]
+    return Explanation(prediction, learned.rows[members[order]], distances[order], shares[order], targets)
+
+
 def are_targets(targets: Array, classes: Array | None, count: int) -> bool:
     if classes is None:
         return is_array(targets, "f8", *(count, None)[: targets.ndim]) and bool(np.isfinite(targets).all())
@@ -101,11 +111,7 @@ class Voter(IndexedEstimator, ABC):
                 members, sizes = by_point[places], np.diff(starts)
                 distances = np.repeat(poll.distances[own][voting], sizes)
                 shares = np.repeat(poll.weights[own][voting], sizes) * self._says(members)
-                order = np.lexsort((members, distances))
-                targets = examples.targets[members[order]]
-                targets = targets if examples.classes is None else examples.classes[targets]
-                rows = examples.rows[members[order]]
-                found[query] = Explanation(prediction, rows, distances[order], shares[order] / shares.sum(), targets)
+                found[query] = explained(prediction, examples, members, distances, shares / shares.sum(), members)
             return found
 
         return list(self._answers(X, explanations))

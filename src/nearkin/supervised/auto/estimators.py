@@ -21,7 +21,7 @@ from nearkin.supervised.auto.panel import Panelist, Seat
 from nearkin.supervised.auto.scores import fit_scores
 from nearkin.supervised.auto.trial import choose_views
 from nearkin.supervised.auto.views import Bag, Summed
-from nearkin.supervised.voter import Explanation, are_targets
+from nearkin.supervised.voter import Explanation, are_targets, explained
 
 
 @dataclass(frozen=True)
@@ -155,12 +155,7 @@ class _Auto(Estimator, ABC):
                 shares = self._shares(says.data[own], learned.targets[members], answers[query])
                 members, shares = members[shares != 0], shares[shares != 0]
                 distances = seat.view.space.table(points[leading][query : query + 1], seat.points, members)[0]
-                order = np.lexsort((learned.rows[members], distances))
-                targets = learned.targets[members[order]]
-                targets = targets if learned.classes is None else learned.classes[targets]
-                explanations.append(
-                    Explanation(prediction, learned.rows[members[order]], distances[order], shares[order], targets)
-                )
+                explanations.append(explained(prediction, learned, members, distances, shares, learned.rows[members]))
         return explanations
 
     def __sklearn_tags__(self) -> Any:

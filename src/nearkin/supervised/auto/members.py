@@ -11,8 +11,7 @@ from nearkin.search.spaces import Space
 from nearkin.supervised.auto.kriging import NEIGHBOURS, Sites, krige, measure_sites, new_sites
 from nearkin.supervised.votes import Poll, poll_places
 
-# Their order is part of the model format.
-MEMBERS = ("inverse square", "few", "many", "rough kriging", "smooth kriging")
+# In the order that model files rely on: inverse square, few, many, rough kriging, smooth kriging.
 PLACES = (24, 6, 48)  # of the first three
 _VOTES = len(PLACES)
 

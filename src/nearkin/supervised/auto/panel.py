@@ -39,14 +39,14 @@ class Seat:
 class Panelist:
     def __init__(self, view: View, points: Any, targets: Array, n_outputs: int, threads: int) -> None:
         """``targets`` are class codes, or a table of numbers."""
-        self.view, self.index = view, NeighborIndex.from_points(view.space, points, threads)
+        self.index = NeighborIndex.from_points(view.space, points, threads)
         self._targets, self._n_outputs = targets, n_outputs
         count_ballots = class_ballots if targets.ndim == 1 else target_ballots
         self._ballots = count_ballots(self.index.search.copies, targets, np.ones(len(targets)))
 
     def left_out(self, rows: Array, threads: int) -> Array:
         """Each member's answer for each of these training rows, from all the others: (members, rows, outputs)."""
-        index, wanted = self.index, np.ones(count_members(self.view.space), np.bool_)
+        index, wanted = self.index, np.ones(count_members(self.index.space), np.bool_)
         absences, order = row_absences(self._ballots, index.search.copies, self._targets, np.ones(len(index)), rows)
         asked = np.unique(absences.points).astype(np.int32)
         answers = np.empty((len(wanted), len(rows), self._n_outputs), np.float32)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from nearkin.runtime.arrays import Array
-from nearkin.search.dense import DenseSearch
 from nearkin.search.lists import nearest_rows, without_self
 from nearkin.search.spaces.dense import plain_space
 from nearkin.supervised.auto.lessons import Lesson
@@ -17,13 +16,13 @@ def learn_relevance(lesson: Lesson, rows: Array) -> Array:
     columns = np.flatnonzero(np.isin(lesson.leveling.owners, lesson.telling_columns(rows)))
     rows = rows[:10_000]
     points, targets = lesson.leveling.ranked(lesson.features.take(rows), columns), lesson.targets[rows]
-    metric, k = plain_space("manhattan", len(columns)).metric, min(_CANDIDATES, len(rows) - 1)
+    space, k = plain_space("manhattan", len(columns)), min(_CANDIDATES, len(rows) - 1)
     n_asked = min(len(rows), max(400, min(lesson.n_rows // 8, 1500)))
     weights, momentum = np.ones(len(columns), np.float32), np.float32(0)
     for number in range(_ROUNDS):
         asked = (number * n_asked + np.arange(n_asked)) % len(rows)
         seen = points * weights
-        distances, near = without_self(*nearest_rows(DenseSearch(metric, seen, 1), seen[asked], k + 1, 1), asked)
+        distances, near = without_self(*nearest_rows(space.search(seen, 1), seen[asked], k + 1, 1), asked)
         if number == 0:  # sharp enough to tell the candidates apart
             weights /= np.float32(distances.std(axis=1).mean() + 0.01)
         near = near.T
