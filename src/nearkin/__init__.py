@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from nearkin.files.models import save as save
     from nearkin.files.tables import read_table as read_table
     from nearkin.graph.associated import k_associated_graph as k_associated_graph
+    from nearkin.graph.neighbors import neighbor_graph as neighbor_graph
     from nearkin.reduction.prototypes import GLVQ as GLVQ
     from nearkin.reduction.prototypes import LVQ1 as LVQ1
     from nearkin.reduction.prototypes import KMeansPrototypes as KMeansPrototypes
@@ -21,6 +22,14 @@ if TYPE_CHECKING:
     from nearkin.reduction.selectors import Exemplars as Exemplars
     from nearkin.search.index import NeighborIndex as NeighborIndex
     from nearkin.search.transformer import NeighborsTransformer as NeighborsTransformer
+    from nearkin.semi.asking import rows_to_label as rows_to_label
+    from nearkin.semi.audit.verdicts import audit_labels as audit_labels
+    from nearkin.semi.auto.estimator import AutoLabeler as AutoLabeler
+    from nearkin.semi.competition import ParticleCompetition as ParticleCompetition
+    from nearkin.semi.diffusers import HarmonicPropagation as HarmonicPropagation
+    from nearkin.semi.diffusers import LabelSpreading as LabelSpreading
+    from nearkin.semi.diffusers import PoissonLearning as PoissonLearning
+    from nearkin.semi.duplicates import find_duplicates as find_duplicates
     from nearkin.supervised.auto.estimators import AutoClassifier as AutoClassifier
     from nearkin.supervised.auto.estimators import AutoRegressor as AutoRegressor
     from nearkin.supervised.kaog import KAOGClassifier as KAOGClassifier
@@ -29,6 +38,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "AutoClassifier": "supervised.auto.estimators",
+    "AutoLabeler": "semi.auto.estimator",
     "AutoRegressor": "supervised.auto.estimators",
     "CNN": "reduction.selectors",
     "DROP3": "reduction.selectors",
@@ -36,16 +46,24 @@ _HOMES = {
     "Exemplars": "reduction.selectors",
     "FCNN": "reduction.selectors",
     "GLVQ": "reduction.prototypes",
-    "KMeansPrototypes": "reduction.prototypes",
-    "LVQ1": "reduction.prototypes",
+    "HarmonicPropagation": "semi.diffusers",
     "KAOGClassifier": "supervised.kaog",
+    "KMeansPrototypes": "reduction.prototypes",
     "KNNClassifier": "supervised.knn",
     "KNNRegressor": "supervised.knn",
+    "LVQ1": "reduction.prototypes",
+    "LabelSpreading": "semi.diffusers",
     "NeighborIndex": "search.index",
     "NeighborsTransformer": "search.transformer",
+    "ParticleCompetition": "semi.competition",
+    "PoissonLearning": "semi.diffusers",
+    "audit_labels": "semi.audit.verdicts",
+    "find_duplicates": "semi.duplicates",
     "k_associated_graph": "graph.associated",
     "load": "files.models",
+    "neighbor_graph": "graph.neighbors",
     "read_table": "files.tables",
+    "rows_to_label": "semi.asking",
     "save": "files.models",
 }
 __all__ = list(_HOMES)
@@ -54,6 +72,8 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
+    if name == "datasets":
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -32,6 +32,17 @@ def find_all(sheet: Sheet, names: Iterable[str] | None) -> list[str]:
     return [sheet.find(name) for name in split]
 
 
+def columns_left_out(sheet: Sheet, ignore: Iterable[str] | None, id_column: str | None) -> list[str]:
+    return [*find_all(sheet, ignore), *([sheet.find(id_column)] if id_column else [])]
+
+
+def row_names(sheet: Sheet, id_column: str | None) -> pl.Series:
+    """Each row's id, or else its number, counting from 1 below the header."""
+    if id_column:
+        return sheet.cells.get_column(sheet.find(id_column)).fill_null("")
+    return pl.int_range(1, sheet.cells.height + 1, eager=True).cast(pl.String)
+
+
 def features_for(schema: Schema, sheet: Sheet) -> pl.DataFrame:
     """The columns that a model learned from. One fitted in Python may have categories that are numbers."""
     kinds = dict(zip(schema.names or (), schema.kinds, strict=True))

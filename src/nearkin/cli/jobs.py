@@ -9,11 +9,11 @@ from typing import Any
 
 import polars as pl
 
-from nearkin.cli.inputs import find_all, read_vectors
+from nearkin.cli.inputs import columns_left_out, find_all, read_vectors
 from nearkin.cli.reporting import counted, held_warnings, listed
 from nearkin.columns.roles import recognise
-from nearkin.columns.sources import Source
-from nearkin.files.tables import Sheet
+from nearkin.columns.sources import Source, is_sparse
+from nearkin.files.tables import Sheet, read_sheet
 from nearkin.runtime.arrays import Array
 
 _MOST_NUMERIC_CLASSES = 30
@@ -22,7 +22,7 @@ _MOST_NUMERIC_CLASSES = 30
 @dataclass(frozen=True)
 class Job:
     sheet: Sheet
-    X: Any  # a frame, or the array of --vectors
+    X: Any  # a frame, the array of --vectors, or the adjacency matrix of --edges
     labels: pl.Series  # null where unlabelled
     task: str
     left_out: list[str]
@@ -59,16 +59,25 @@ class Job:
             held_warnings.append(f"{metric} cannot measure free text, so {listed(texts)} was left out.")
         return replace(self, X=self.X.drop(dropped), left_out=[*self.left_out, *dropped])
 
-    def overview(self, kinds: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-        """How the file was read, for the JSON summary and in lines of words."""
+    @property
+    def kinds(self) -> list[str]:
+        """Of the features, as the Auto estimators see them."""
+        if not isinstance(self.X, pl.DataFrame):
+            return [] if is_sparse(self.X) else ["number"] * self.X.shape[1]
+        return [self._kinds.get(name, "category") for name in self.X.columns]
+
+    def overview(self, kinds: Sequence[str], skips: bool = True) -> tuple[dict[str, Any], list[str]]:
+        """How the file was read, for the JSON summary and in lines of words. ``skips`` the rows without a target."""
         total, labelled = len(self.labels), self.labels.count()
         names = getattr(self.X, "columns", range(len(kinds)))
         identifiers = [str(name) for name, kind in zip(names, kinds, strict=True) if kind == "identifier"]
         counts = Counter(kind for kind in kinds if kind != "identifier")
         columns = ", ".join(counted(count, f"{kind} column") for kind, count in counts.items())
+        if is_sparse(self.X):
+            columns = f"the nodes of a network with {counted((self.X + self.X.T).nnz // 2, 'edge')}"
         omitted = [*self.left_out, *(f"{name} (an identifier)" for name in identifiers)]
         lines = [f"Read {counted(total, 'row')}: {columns}" + (f"; left out {listed(omitted)}." if omitted else ".")]
-        if labelled < total:
+        if skips and labelled < total:
             lines.append(f"Skipped {counted(total - labelled, 'row')} without a target.")
         summary = {"rows": total, "labelled": labelled, "columns": counts, "ignored": [*self.left_out, *identifiers]}
         return summary | {"target": self.labels.name}, lines
@@ -76,19 +85,54 @@ class Job:
 
 def read_job(
     sheet: Sheet,
-    target: str,
+    target: str | None,
     task: str | None,
     left_out: list[str],
     categorical: list[str] | None,
     vectors: Path | None,
+    needs_labels: bool = True,
 ) -> Job:
-    target = sheet.find(target)
-    task, labels = _read_target(sheet, target, task)
+    target = sheet.find(target) if target else ""
+    labels = sheet.labels(target) if target else pl.Series("", [None] * sheet.cells.height, pl.String)
+    task, labels = _read_target(sheet, target, task) if needs_labels or labels.count() else ("classification", labels)
     left_out = [*left_out, *(name for name in sheet.unnamed if name not in (target, *left_out))]
     if vectors:
         return Job(sheet, read_vectors(vectors, sheet), labels, task, left_out, [])
     codes = [name for name in find_all(sheet, categorical) if name not in (target, *left_out)]
     return Job(sheet, _read_features(sheet, [target, *left_out], codes), labels, task, left_out, codes)
+
+
+def read_labelling_job(
+    sheet: Sheet,
+    target: str,
+    id_column: str | None,
+    ignore: list[str] | None,
+    categorical: list[str] | None,
+    vectors: Path | None,
+    edges: Path | None,
+    may_be_empty: bool = False,
+) -> tuple[Job, str | None]:
+    """A table or network whose target holds classes, and the column that names its rows."""
+    labels = sheet.labels(target := sheet.find(target))
+    if not (labels.count() or may_be_empty):
+        raise ValueError(
+            f"{sheet.path}: column {target!r} is empty in every row; label a few, which label --ask N picks"
+        )
+    numbers = sheet.target(target).drop_nulls()
+    if numbers.dtype.is_float() and (numbers % 1 != 0).any() and 2 * numbers.n_unique() > max(len(numbers), 20):
+        raise ValueError(f"{sheet.path}: column {target!r} holds measurements, not classes; use fit and predict")
+    if edges is None:
+        left_out = columns_left_out(sheet, ignore, id_column)
+        return read_job(sheet, target, "classification", left_out, categorical, vectors, False), id_column
+    if vectors:
+        raise ValueError("--edges and --vectors each say which rows are near; give only one")
+    from nearkin.files.networks import node_ids, read_adjacency
+
+    others = [name for name in sheet.cells.columns if name != target] or [target]
+    id_column = sheet.find(id_column or next((name for name in others if name.lower() == "id"), others[0]))
+    return Job(
+        sheet, read_adjacency(read_sheet(edges), node_ids(sheet, id_column)), labels, "classification", [], []
+    ), id_column
 
 
 def _read_features(sheet: Sheet, left_out: Iterable[str], categorical: Iterable[str]) -> pl.DataFrame:

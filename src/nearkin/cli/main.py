@@ -10,8 +10,11 @@ from typing import Annotated
 import typer
 
 import nearkin
+from nearkin.cli.audit import audit
 from nearkin.cli.demo import demo
+from nearkin.cli.duplicates import duplicates
 from nearkin.cli.fit import fit
+from nearkin.cli.label import label
 from nearkin.cli.predict import predict
 from nearkin.cli.reduce import reduce
 from nearkin.cli.reporting import held_warnings, say
@@ -19,7 +22,7 @@ from nearkin.cli.reporting import held_warnings, say
 app = typer.Typer(
     rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (demo, fit, predict, reduce):
+for command in (demo, fit, predict, label, audit, duplicates, reduce):
     app.command()(command)
 
 

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Any
 
 import nearkin
-from nearkin.cli.reporting import listed
+from nearkin.cli.reporting import listed, shares_in_words
 
 
 class Method(StrEnum):
@@ -74,8 +74,7 @@ def describe(model: Any, names: Any = None) -> tuple[dict[str, Any], list[str]]:
 
 
 def _describe_blend(model: Any, names: Any) -> tuple[dict[str, Any], list[str]]:
-    views = ", ".join(f"{name} {weight:.0%}" for name, weight in model.view_weights_.items() if weight >= 0.005)
-    lines, importances = [f"Model: auto, blending the views {views}."], {}
+    lines, importances = [f"Model: auto, blending the views {shares_in_words(model.view_weights_)}."], {}
     if names is not None:
         importances = dict(
             sorted(zip(names, model.feature_importances_.tolist(), strict=True), key=lambda pair: -pair[1])

@@ -14,7 +14,13 @@ Output = Annotated[Path | None, Option("--output", "-o", metavar="OUT", help="In
 Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Numbers that are category codes.")]
 Metric = Annotated[str | None, Option(metavar="NAME", help="heom, gower, euclidean, manhattan, cosine, edit, ...")]
 Scaling = Annotated[Scale | None, Option(help="Scaling for a metric on numbers.")]
+Neighbors = Annotated[int | None, Option("--neighbors", "-k", min=1, metavar="K", help="Fix k.")]
 Vectors = Annotated[Path | None, Option(metavar="X.npy", help="Take the features from this array, a row for each row.")]
+Id = Annotated[str | None, Option("--id", metavar="COLUMN", help="The column that names the rows.")]
+Explain = Annotated[bool, Option("--explain", help="Add the nearest labelled rows and their labels.")]
+Edges = Annotated[
+    Path | None, Option(metavar="FILE", help="A network's edges, as two columns of ids and perhaps a weight.")
+]
 Json = Annotated[bool, Option("--json", help="Give the summary as JSON.")]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seed for everything random.")]
 Jobs = Annotated[int | None, Option("--jobs", min=1, metavar="N", help="Threads; by default, all usable cores.")]

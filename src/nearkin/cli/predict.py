@@ -4,19 +4,17 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from nearkin.cli import options
-from nearkin.cli.reporting import counted, listed, report
-
-_EXAMPLES_SHOWN = 5
+from nearkin.cli.reporting import counted, counts_in_words, report
 
 
 def predict(
     model_file: Annotated[Path, Argument(metavar="MODEL", help="A file written by nearkin fit.")],
     file: options.File,
     output: options.Output = None,
-    explain: Annotated[bool, Option("--explain", help="Add the nearest training rows and their labels.")] = False,
+    explain: options.Explain = False,
     vectors: options.Vectors = None,
     as_json: options.Json = False,
     jobs: options.Jobs = None,
@@ -29,6 +27,7 @@ def predict(
 
     Example: nearkin predict churn.nearkin new.csv -o labelled.csv
     """
+    from nearkin.cli.examples import explained_by_model
     from nearkin.cli.inputs import check_output, features_for, read_vectors, with_columns
     from nearkin.files.models import read_model
     from nearkin.files.tables import read_sheet, write_table
@@ -48,9 +47,7 @@ def predict(
 
     added = _answers(model, X)
     if explain:
-        # A few rows at a time, since a whole explanation can list thousands of copies.
-        parts = [_nearest(model.explain(X[start : start + 512]), notes.get("ids")) for start in range(0, len(X), 512)]
-        added |= {name: [cell for part in parts for cell in part[name]] for name in parts[0]}
+        added |= explained_by_model(model, X, notes.get("ids"))
     write_table(with_columns(sheet, added), output)
 
     summary: dict[str, Any] = {"rows": len(X), "output": output and str(output)}
@@ -58,7 +55,7 @@ def predict(
     if "confidence" in added:
         counts = Counter(added["predicted"]).most_common()
         summary |= {"predicted": dict(counts), "mean_confidence": float(added["confidence"].mean())}
-        lines.append(f"Classes: {listed([f'{label} {count:,}' for label, count in counts])}.")
+        lines.append(f"Classes: {counts_in_words(counts)}.")
         lines.append(f"Mean confidence: {summary['mean_confidence']:.1%}.")
     report(summary, lines, as_json)
 
@@ -76,16 +73,3 @@ def _answers(model: Any, X: Any) -> dict[str, Any]:
         predicted += [names[code] for code in probabilities.argmax(axis=1).tolist()]
         confidence.append(probabilities.max(axis=1).round(4))
     return {"predicted": predicted, "confidence": np.concatenate(confidence)}
-
-
-def _nearest(explanations: list[Any], ids: list[str] | None) -> dict[str, list[str]]:
-    """Training rows by their id, or else by their number, counting from 1 below the header."""
-
-    def cells(field: str, text: Any) -> list[str]:
-        return ["; ".join(map(text, getattr(found, field)[:_EXAMPLES_SHOWN].tolist())) for found in explanations]
-
-    return {
-        "nearest": cells("rows", lambda row: ids[row] if ids else str(row + 1)),
-        "nearest_labels": cells("targets", str),
-        "nearest_distances": cells("distances", "{:.4g}".format),
-    }

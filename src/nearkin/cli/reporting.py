@@ -24,3 +24,23 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def listed(items: Sequence[str], most: int = 8) -> str:
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def shares_in_words(shares: dict[str, float]) -> str:
+    return ", ".join(f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.005)
+
+
+def counts_in_words(counts: Iterable[tuple[Any, int]]) -> str:
+    return listed([f"{name} {count:,}" for name, count in counts])
+
+
+def expectation_lines(expected: Any) -> list[str]:
+    if expected is None:
+        return ["Too few rows to estimate a score."]
+    title, style = ("accuracy", ".1%") if expected.measure == "accuracy" else ("R2", ".3f")
+    interval = f"95% interval {expected.low:{style}} to {expected.high:{style}}"
+    lines = [f"Expected {title}: {expected.score:{style}} ({interval}, on {expected.tested:,} held-out rows)."]
+    if expected.recall:
+        weakest = sorted(expected.recall.items(), key=lambda pair: pair[1])
+        lines.append(f"Recall, lowest first: {listed([f'{label} {share:.1%}' for label, share in weakest], 30)}.")
+    return lines

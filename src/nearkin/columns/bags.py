@@ -43,6 +43,19 @@ def fit_vocabulary(column: int, block: Any, spelled: bool = False) -> Vocabulary
     return Vocabulary(column, tokens.astype(np.int64), weights, counted, spelled)
 
 
+def sketched(rows: Any, width: int) -> Array:
+    """Dense rows that keep the distances of sparse ones roughly, and are equal only if those are, barring chance."""
+    table = np.zeros((rows.shape[0], width))
+    for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0xD6E8FEB86659FD93):
+        mixed = (rows.indices.astype(np.uint64) + np.uint64(1)) * np.uint64(factor)
+        mixed = (mixed ^ mixed >> np.uint64(31)) * np.uint64(factor)
+        shares = mixed.view(np.int64) * 2.0**-66
+        entries = rows.data * (shares + np.copysign(0.4375, shares))
+        buckets = (mixed >> np.uint64(20)).astype(np.uint32) % np.uint32(width)
+        table += sparse.csr_array((entries, buckets.astype(rows.indptr.dtype), rows.indptr), table.shape).toarray()
+    return table
+
+
 def one_hot(codes: Array, n_codes: int) -> Any:
     known = codes >= 0  # neither a gap nor unseen
     starts = np.append(0, np.cumsum(known))

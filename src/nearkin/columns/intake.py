@@ -55,12 +55,17 @@ class Intake:
             self.schema.kinds[c] in ("text", "category") for c in columns
         )
 
+    def blank(self) -> Contents:
+        """A row of zeros, on which a model that comes from a file can be tried."""
+        bag = sparse.csr_array((1, self.bag_width)) if self.bag_width else None
+        return Contents(np.zeros((1, len(self.is_category))), bag)
+
     def read(self, X: Any, owner: str) -> Contents:
         if self.schema is None:
             rows = as_sparse_rows(X)
             require_width(rows.shape[1], self.width, owner)
             return self._filled(np.empty((rows.shape[0], 0)), [rows])
-        source, order = self.schema.matched(_as_table(X), owner)
+        source, order = self.schema.matched(as_table(X), owner)
         values = self.schema.encode(source, owner)
         self.schema.refuse_non_finite(values, None)
         blocks = [
@@ -80,7 +85,7 @@ class Intake:
         return Contents(values, sparse.hstack(parts, format="csr") if self.bag_width else None)
 
 
-def _as_table(X: Any) -> Any:
+def as_table(X: Any) -> Any:
     """A plain list of texts is a table of one column."""
     if not isinstance(X, np.ndarray | list) and nw.dependencies.is_into_series(X):
         X = nw.from_native(X, series_only=True).to_list()
@@ -105,7 +110,7 @@ def take_in(X: Any, categorical: Any = None, counters_measure: bool = False) -> 
         require_cells(*rows.shape)
         intake = Intake(None, rows.shape[1], [fit_vocabulary(-1, rows)])
         return intake, intake._filled(np.empty((rows.shape[0], 0)), [rows])
-    source = Source(X.toarray() if is_sparse(X) else _as_table(X))
+    source = Source(X.toarray() if is_sparse(X) else as_table(X))
     schema, values = read_columns(source, categorical, partial(recognise, counters_measure=counters_measure))
     schema.refuse_non_finite(values, None)
     vocabularies, blocks = [], []

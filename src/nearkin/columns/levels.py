@@ -91,13 +91,14 @@ class Leveling:
         return chosen
 
 
-def fit_leveling(values: Array, is_category: Array) -> Leveling:
-    """Fit on the first rows, so the order should be random."""
+def fit_leveling(values: Array, is_category: Array, order: Array | None = None) -> Leveling:
+    """Fit on the first rows, or on the first of ``order``, so that should be random."""
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
     gaps = np.isnan(values.min(axis=0)) & ~np.isnan(lows)
     varied = (lows < highs) | gaps
     numbers, categories = np.flatnonzero(varied & ~is_category), np.flatnonzero(varied & is_category)
-    ordered = np.array(values[: max(2000, _SAMPLED_CELLS // (len(numbers) + 8)), numbers].T, np.float64, order="C")
+    first = slice(max(2000, _SAMPLED_CELLS // (len(numbers) + 8)))
+    ordered = np.array(values[first if order is None else order[first]][:, numbers].T, np.float64, order="C")
     ordered.sort(axis=1)
     scales, cuts = np.empty((len(numbers), 3)), np.full((len(numbers), N_LEVELS - 1), np.inf)
     ranks = np.zeros((len(numbers), N_LEVELS), np.float32)

@@ -28,11 +28,19 @@ _TIME_WORDS = {"age", "date", "day", "hour", "minute", "month", "period", "secon
 _CERTAIN_FROM = 30  # among fewer rows, values may all differ by chance
 
 
+def _words_of(source: Source, column: int) -> list[str]:
+    name = source.names[column] if source.names else ""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def is_named_id(source: Source, column: int) -> bool:
+    words = _words_of(source, column)
+    return bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+
+
 def recognise(source: Source, column: int, kind: Kind, counters_measure: bool = False) -> Kind:
     """The column's kind, or "text" or "identifier". With ``counters_measure``, 1, 2, 3, ... needs an id's name."""
-    name = source.names[column] if source.names else ""
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
-    named_id = bool(words) and (words[-1] in _ID_WORDS or words[0] == "id")
+    words, named_id = _words_of(source, column), is_named_id(source, column)
     if kind == "category":
         return _kind_of_strings(source, column, named_id)
     if kind != "number" or source.shape[1] == 1 or source.shape[0] < (3 if named_id else _CERTAIN_FROM):

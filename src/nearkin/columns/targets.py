@@ -34,23 +34,72 @@ def _as_array(y: Any, count: int) -> Array:
     return array
 
 
-def encode_labels(y: Any, count: int) -> tuple[Array, Array]:
-    """The classes in sorted order, and each row's position among them, or `UNLABELLED` for None, NaN and ""."""
+def as_label_array(y: Any, count: int) -> Array:
     labels = _as_array(y, count)
     if labels.ndim == 2 and labels.shape[1] == 1:
         from sklearn.exceptions import DataConversionWarning
 
         message = "A column-vector y was passed when a 1d array was expected; use y.ravel()."
-        warnings.warn(message, DataConversionWarning, stacklevel=4)
+        warnings.warn(message, DataConversionWarning, stacklevel=5)
         labels = labels[:, 0]
     if labels.ndim != 1:
         raise ValueError(f"y should be a 1d array of labels, got an array of shape {labels.shape}.")
+    return labels
+
+
+class NoLabelError(ValueError):
+    pass
+
+
+def encode_labels(y: Any, count: int) -> tuple[Array, Array]:
+    """The classes in sorted order, and each row's position among them, or `UNLABELLED` for None, NaN and ""."""
+    labels = as_label_array(y, count)
     classes, codes = _encode_objects(labels) if labels.dtype == object else _encode_typed(labels)
     if not len(classes):
-        raise ValueError("y has no label: every entry is None, NaN or empty.")
+        raise NoLabelError("y has no label: every entry is None, NaN or empty.")
     if classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.round(classes))).all():
         raise ValueError("Unknown label type: continuous. Use a regressor, or turn the classes into text.")
     return classes, codes
+
+
+def encode_few_labels(y: Any, count: int, unlabeled: Any, fewest_classes: int = 2) -> tuple[Array, Array]:
+    """`encode_labels`, where the value ``unlabeled`` marks a row without a label too.
+
+    "auto" stands for -1, unless that may be a class: if ``y`` has gaps, or has under ``fewest_classes`` others.
+    """
+    labels, automatic = as_label_array(y, count), isinstance(unlabeled, str) and unlabeled == "auto"
+    if np.ndim(unlabeled):
+        raise ValueError(f'unlabeled must be "auto", None or the one value that means "no label", not {unlabeled!r}.')
+    marked = _equal_to(labels, -1 if automatic else unlabeled)
+    if not marked.any():
+        return encode_labels(labels, count)
+    if marked.all():
+        raise NoLabelError(f"y has no label: every entry is {labels[0]}, which means unlabelled.")
+    classes, others = encode_labels(labels[~marked], count - int(marked.sum()))
+    is_alike = isinstance(labels[marked.argmax()], str) == isinstance(
+        classes[0], str
+    )  # no number is a class among words
+    if automatic and is_alike and (len(classes) < fewest_classes or others.min() == UNLABELLED):
+        return encode_labels(labels, count)
+    codes = np.full(count, UNLABELLED, np.int32)
+    codes[~marked] = others
+    return classes, codes
+
+
+def _equal_to(labels: Array, mark: Any) -> Array:
+    """Also as text, which is what NumPy makes of a number among words."""
+    if mark is None or labels.dtype.kind == "b":
+        return np.zeros(len(labels), np.bool_)
+    if labels.dtype == object:
+        return np.fromiter(map({mark, str(mark)}.__contains__, labels.tolist()), np.bool_, len(labels))
+    return np.asarray(labels == (labels.dtype.type(str(mark)) if labels.dtype.kind in "UST" else mark))
+
+
+def renumbered(codes: Array) -> tuple[Array, Array]:
+    """The classes in the order of their first rows, and the codes in that numbering, which is free of spelling."""
+    present, firsts, dense = np.unique(codes, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    return present[order], np.argsort(order).astype(np.int32)[dense]
 
 
 def _encode_typed(labels: Array) -> tuple[Array, Array]:

@@ -1,12 +1,14 @@
 """The score to expect on new rows, measured on rows that the model, and all its choices, never saw."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 
+from nearkin.columns.targets import UNLABELLED
 from nearkin.runtime.arrays import Array
 
 _FOLDS = 5
@@ -39,9 +41,31 @@ class Reduced(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def expected_score(model: Any, X: Any, y: Array, seed: int) -> Expectation | None:
     """Cross-validate copies of ``model`` on stratified folds. None if there are too few rows."""
+
+    def answer(tested: Array) -> Array:
+        training = np.delete(np.arange(len(y)), tested)
+        return clone(model).fit(X[training], y[training]).predict(X[tested])
+
+    return _cross_validated(answer, y, is_classifier(model), seed)
+
+
+def expected_labelling(label: Callable[[Array], Array], codes: Array, seed: int) -> Expectation | None:
+    """Hide each fold of the labels in turn from ``label``, which completes codes. A class's only label stays."""
+    rows = np.flatnonzero(codes != UNLABELLED)
+    rows = rows[np.bincount(codes[rows])[codes[rows]] > 1]
+
+    def answer(tested: Array) -> Array:
+        fewer = codes.copy()
+        fewer[rows[tested]] = UNLABELLED
+        return label(fewer)[rows[tested]]
+
+    return _cross_validated(answer, codes[rows], True, seed)
+
+
+def _cross_validated(answer: Callable[[Array], Array], y: Array, classifying: bool, seed: int) -> Expectation | None:
     if len(y) < _FOLDS:
         return None
-    classifying, random = is_classifier(model), np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
     order = random.permutation(len(y))
     if classifying:  # dealing the rows out class by class stratifies, however rare a class is
         order = order[np.argsort(np.unique(y, return_inverse=True)[1][order], kind="stable")]
@@ -51,9 +75,8 @@ def expected_score(model: Any, X: Any, y: Array, seed: int) -> Expectation | Non
     while len(tested) < _FOLDS and (untested or sum(map(len, tested)) < _ENOUGH_ROWS):
         tested.append(order[len(tested) :: _FOLDS])
         untested.difference_update(y[tested[-1]].tolist())
-        training = np.delete(np.arange(len(y)), tested[-1])
         with warnings.catch_warnings(action="ignore"):  # the fit on all rows gives those that matter
-            predicted.append(clone(model).fit(X[training], y[training]).predict(X[tested[-1]]))
+            predicted.append(answer(tested[-1]))
     truths, answers = y[np.concatenate(tested)], np.concatenate(predicted)
     return _accuracy(truths, answers) if classifying else _r2(truths, answers)
 

@@ -45,6 +45,9 @@ class Sheet:
         """The line of the file, counted from 1, on which a data row, counted from 0, starts."""
         return int(self._lines[int(row)])
 
+    def has(self, name: str) -> bool:
+        return any(_folded(column) == _folded(name) for column in self._columns)
+
     def find(self, name: str) -> str:
         """The column that `name` means: the exact one, else the only one but for case and spaces."""
         if name in self._columns:

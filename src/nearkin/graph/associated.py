@@ -8,9 +8,10 @@ from scipy import sparse
 
 from nearkin.columns.targets import UNLABELLED, encode_labels
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.checks import checked_count
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
-from nearkin.search.index import NeighborIndex, checked_count
+from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import read_rows
 
 

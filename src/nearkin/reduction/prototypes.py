@@ -13,10 +13,10 @@ from nearkin.columns.targets import UNLABELLED, encode_labels
 from nearkin.reduction.quantisation import Prototypes, class_means, quantise
 from nearkin.reduction.selectors import checked_share
 from nearkin.runtime.arrays import Array, is_array
+from nearkin.runtime.checks import checked_count
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import serial_blas, thread_count
 from nearkin.search.estimator import Estimator
-from nearkin.search.index import checked_count
 from nearkin.supervised.knn import KNNClassifier
 from nearkin.supervised.voter import are_targets
 

@@ -18,10 +18,10 @@ from nearkin.reduction.editing import edit, edit_repeatedly
 from nearkin.reduction.exemplars import select_exemplars
 from nearkin.reduction.ground import Ground
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.checks import checked_count
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
 from nearkin.search.estimator import MetricEstimator
-from nearkin.search.index import checked_count
 from nearkin.search.spaces import read_rows
 
 

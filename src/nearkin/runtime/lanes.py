@@ -7,6 +7,7 @@ the products of packed integers, which need `PACKED`.
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -187,6 +188,19 @@ def lowest(typer: Any, block: Any) -> Any:
         return cgutils.pack_array(builder, parts)
 
     return LanesType(block.dtype, block.width)(block), generate
+
+
+@primitive
+def sum_of(typer: Any, block: Any) -> Any:
+    """The sum of all lanes of all vectors, in an order that does not depend on the processor."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        total = reduce(builder.fadd, cgutils.unpack_tuple(builder, values[0], block.count))
+        while half := total.type.count // 2:
+            total = builder.fadd(*(shuffle(builder, total, total, range(at, at + half)) for at in (0, half)))
+        return builder.extract_element(total, _INT32(0))
+
+    return block.dtype(block), generate
 
 
 _SORTING_NETWORKS = {4: "01 23 02 13 12", 8: "02 13 46 57 04 15 26 37 01 23 45 67 24 35 14 36 12 34 56"}

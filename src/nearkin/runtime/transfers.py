@@ -58,6 +58,13 @@ def zeros(typer: Any, array: Any, width: Any, count: Any) -> Any:
 
 
 @primitive
+def registers_like(typer: Any, array: Any, registers: Any) -> Any:
+    """For each item of the tuple ``registers``, 32 bytes of zeros of the array's type."""
+    result = LanesType(array.dtype, 256 // array.dtype.bitwidth, len(registers))
+    return result(array, registers), lambda context, *_: context.get_value_type(result)(None)
+
+
+@primitive
 def load(typer: Any, array: Any, offset: Any, like: Any) -> Any:
     """One vector as wide as ``like``, from a flat offset."""
 

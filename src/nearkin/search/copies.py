@@ -53,6 +53,11 @@ def copies_by_key(keys: Iterable[Hashable]) -> Copies:
     return find_copies(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)[:, None], 1)
 
 
+def copies_by_value(table: Array, threads: int) -> Copies:
+    """For floats as users bring them: all gaps are alike, and so are both zeros."""
+    return find_copies(np.ascontiguousarray(np.where(table == table, table + 0, np.inf)), threads)
+
+
 def find_copies(points: Array, threads: int) -> Copies:
     count = len(points)
     if count < 2:

@@ -2,27 +2,15 @@
 
 import copy
 from collections.abc import Iterable
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.checks import checked_count, checked_radius, checked_share
 from nearkin.runtime.threads import thread_count
 from nearkin.search.lists import nearest_rows, rows_within
 from nearkin.search.spaces import Space, read_rows
-
-
-def checked_count(value: Any, name: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
-    return int(value)
-
-
-def checked_radius(value: Any, name: str) -> float:
-    if not isinstance(value, Real) or not float(value) >= 0:
-        raise ValueError(f"{name} must be a number of at least 0, not {value!r}.")
-    return float(value)
 
 
 class NeighborIndex:
@@ -63,8 +51,7 @@ class NeighborIndex:
         categorical: Iterable[int | str] | None = None,
         feature_weights: Any = None,
     ) -> None:
-        if not isinstance(recall, Real) or not 0 < recall <= 1:
-            raise ValueError(f"recall must be above 0 and at most 1, not {recall!r}.")
+        checked_share(recall, "recall", "(]")
         space, points = read_rows(X, metric, categorical).fit(thread_count(n_jobs), feature_weights)
         self._build(space, points, n_jobs)
 

@@ -8,9 +8,9 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
+from nearkin.runtime.checks import checked_count, checked_radius
 from nearkin.runtime.threads import thread_count
 from nearkin.search.estimator import IndexedEstimator
-from nearkin.search.index import checked_count, checked_radius
 from nearkin.search.lists import nearest_rows, rows_within
 from nearkin.search.spaces import Space, read_rows
 

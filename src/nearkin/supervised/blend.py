@@ -16,10 +16,13 @@ def error_products(errors: Array) -> Array:
     return (flat @ flat.T).astype(np.float64) / errors.shape[1]
 
 
-def blend_weights(products: Array, n_rows: int) -> Array:
-    """The weights, none negative and summing to 1, whose blend has the least squared error, shrunk toward equal."""
+def blend_weights(products: Array, n_rows: int, pulls: float | Array = _PULL) -> Array:
+    """The weights, none negative and summing to 1, whose blend has the least squared error.
+
+    They are shrunk toward equal or, if the members' ``pulls`` differ, toward the inverse of those.
+    """
     scaled = products / (products.diagonal().min() + 1e-4)
-    factor = np.linalg.cholesky(scaled + np.diag(_PULL / n_rows + 1e-3 * scaled.diagonal()))
+    factor = np.linalg.cholesky(scaled + np.diag(pulls / n_rows + 1e-3 * scaled.diagonal()))
     # Least w'Pw with a sum of 1 is, but for its scale, least w'Pw - 2 sum(w).
     weights = nnls(factor.T, solve_triangular(factor, np.ones(len(factor)), lower=True), maxiter=100 * len(factor))[0]
     return weights / weights.sum()

@@ -11,9 +11,9 @@ from nearkin.columns.targets import encode_labels
 from nearkin.graph.associated import tie_order
 from nearkin.graph.optimal import OptimalGraph, optimal_graph
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.checks import checked_count
 from nearkin.runtime.threads import over_rows, thread_count
 from nearkin.search.copies import Copies, all_different
-from nearkin.search.index import checked_count
 from nearkin.search.lists import nearest_rows
 from nearkin.search.spaces import read_rows
 from nearkin.supervised.ballots import class_ballots

@@ -11,10 +11,10 @@ from sklearn.base import RegressorMixin
 
 from nearkin.columns.targets import UNLABELLED, class_weights, encode_labels, numeric_targets, sample_weights
 from nearkin.runtime.arrays import Array, is_array
+from nearkin.runtime.checks import checked_count
 from nearkin.runtime.threads import thread_count
 from nearkin.search.batches import Batch
 from nearkin.search.copies import Copies
-from nearkin.search.index import checked_count
 from nearkin.search.spaces import Rows, read_rows
 from nearkin.search.spaces.dense import DenseRows
 from nearkin.supervised.ballots import Absences, class_absences, class_ballots, row_absences, target_ballots

@@ -5,6 +5,7 @@
 ``views``       a view turns features into coordinates; ``linear``, ``relevance`` and ``additive`` learn them
 ``members``     the ways in which one view's neighbours are weighed, of which ``kriging`` is two
 ``panel``       the chosen views with their points, answering queries; ``trial`` chooses them
+``learning``    all of that in order, ending in the record that a model file holds
 ``estimators``  the public classes
 
 docs/auto.md describes the method.

@@ -2,72 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from nearkin.columns.intake import Contents, Intake, take_in
-from nearkin.columns.levels import Leveling, fit_leveling
 from nearkin.columns.targets import UNLABELLED, encode_labels, numeric_targets
-from nearkin.runtime.arrays import Array, is_array
+from nearkin.runtime.arrays import Array
 from nearkin.runtime.randomness import generator
-from nearkin.runtime.threads import chunks, serial_blas, thread_count
+from nearkin.runtime.threads import chunks, thread_count
 from nearkin.search.estimator import Estimator
-from nearkin.supervised.auto.lessons import Lesson, canonical_order, class_goal, number_goal
-from nearkin.supervised.auto.panel import Panelist, Seat
-from nearkin.supervised.auto.scores import fit_scores
-from nearkin.supervised.auto.trial import choose_views
-from nearkin.supervised.auto.views import Bag, Summed
-from nearkin.supervised.voter import Explanation, are_targets, explained
-
-
-@dataclass(frozen=True)
-class Blend:
-    """What an Auto model has learned."""
-
-    intake: Intake
-    coefficients: Array | None  # from the bag to its scores
-    leveling: Leveling
-    seats: list[Seat]  # the heaviest first
-    rows: Array  # for each point, its position in X
-    targets: Array
-    classes: Array | None
-    importances: Array | None
-    errors: dict[str, float]
-
-    def points(self, contents: Contents, threads: int) -> Iterator[Any]:
-        """These rows in each view."""
-        scores = None if self.coefficients is None else contents.bag.astype(np.float32) @ self.coefficients
-        features = self.leveling.apply(_with_scores(contents.values, scores), threads)
-        return (seat.view.points(self.leveling, features, contents.bag) for seat in self.seats)
-
-    def is_sound(self) -> bool:
-        count, width = len(self.rows), self.intake.bag_width
-        if not (self.seats and is_array(self.rows, "i8", count) and are_targets(self.targets, self.classes, count)):
-            return False
-        blank = Contents(np.zeros((1, len(self.intake.is_category))), sparse.csr_array((1, width)) if width else None)
-        return all(
-            seat.points.shape[0] == count and seat.view.space.holds(points) and points.dtype == seat.points.dtype
-            for seat, points in zip(self.seats, self.points(blank, 1), strict=True)
-        )
-
-
-def _with_scores(values: Array, scores: Array | None) -> Array:
-    return values if scores is None else np.hstack([values, scores])
-
-
-def _importances(intake: Intake, leveling: Leveling, strengths: Array) -> Array | None:
-    """By column of the table. The bag's scores count for the columns that fill it, alike."""
-    if intake.schema is None:
-        return None
-    by_source = np.bincount(leveling.sources, strengths, intake.width).astype(np.float64)
-    importances = by_source[: intake.width]
-    for vocabulary in intake.vocabularies:
-        importances[vocabulary.column] += by_source[intake.width :].sum() / len(intake.vocabularies)
-    return importances.copy()
+from nearkin.supervised.auto.learning import Blend, learn_blend
+from nearkin.supervised.auto.panel import Panelist
+from nearkin.supervised.voter import Explanation, explained
 
 
 class _Auto(Estimator, ABC):
@@ -77,22 +25,8 @@ class _Auto(Estimator, ABC):
         self.n_jobs = n_jobs
 
     def _learn(self, intake: Intake, contents: Contents, targets: Array, known: Array, classes: Array | None) -> Self:
-        threads, rows = thread_count(self.n_jobs), np.flatnonzero(known)
-        rows = rows[canonical_order(contents if known.all() else contents.take(rows), generator(self.random_state))]
-        contents, targets = contents.take(rows), targets[rows]
-        with serial_blas:
-            goal = number_goal(targets.reshape(len(rows), -1)) if classes is None else class_goal(targets)
-            coefficients, scores = (
-                (None, None) if contents.bag is None else fit_scores(contents.bag, goal.sketch(24), threads)
-            )
-            values, bag = _with_scores(contents.values, scores), contents.bag
-            is_category = np.append(intake.is_category, np.zeros(values.shape[1] - len(intake.is_category), np.bool_))
-            leveling = fit_leveling(values, is_category)
-            lesson = Lesson(leveling, leveling.apply(values, threads), bag, goal)
-            del contents, values
-            seats, errors, strengths = choose_views(lesson, intake.has_text, threads)
-        importances = _importances(intake, leveling, strengths)
-        return self._adopt(Blend(intake, coefficients, leveling, seats, rows, targets, classes, importances, errors))
+        random, threads = generator(self.random_state), thread_count(self.n_jobs)
+        return self._adopt(learn_blend(intake, contents, targets, np.flatnonzero(known), classes, random, threads)[0])
 
     def _adopt(self, learned: Blend) -> Self:
         targets, threads = learned.targets, thread_count(self.n_jobs)
@@ -112,7 +46,7 @@ class _Auto(Estimator, ABC):
         """Some rows of ``X`` at a time: their points in each view, the blend's answers, and the threads to use."""
         self._require_fitted()
         learned, threads = self._learned, thread_count(self.n_jobs)
-        contents = learned.intake.read(X, type(self).__name__)
+        contents = X if isinstance(X, Contents) else learned.intake.read(X, type(self).__name__)
         step = max(1024, (1 << 24) // (self._n_outputs + learned.leveling.width))
         for part in chunks(len(contents.values), step) or [slice(0)]:
             points = list(learned.points(contents.take(part), threads))
@@ -145,9 +79,7 @@ class _Auto(Estimator, ABC):
                 seat.weights.sum() * panelist.says(queries, seat.weights, threads)
                 for seat, panelist, queries in zip(learned.seats, self._panel, points, strict=True)
             )
-            leading = int(
-                np.argmin([isinstance(seat.view, Summed) - isinstance(seat.view, Bag) for seat in learned.seats])
-            )
+            leading = learned.plainest
             seat = learned.seats[leading]
             for query, prediction in enumerate(self._predictions(answers)):
                 own = slice(says.indptr[query], says.indptr[query + 1])

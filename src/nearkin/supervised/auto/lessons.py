@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.columns.intake import Contents
 from nearkin.columns.levels import WIDE, Features, Leveling
+from nearkin.columns.targets import renumbered
 from nearkin.runtime.arrays import Array, evenly_spaced
 from nearkin.search.axes import principal_axes
 from nearkin.supervised.gain import decile_bins
@@ -47,9 +48,7 @@ class Goal(NamedTuple):
 
 
 def class_goal(codes: Array) -> Goal:
-    """Numbering the classes anew keeps their spelling out of everything that follows."""
-    _, firsts, dense = np.unique(codes, return_index=True, return_inverse=True)
-    return Goal(np.argsort(np.argsort(firsts)).astype(np.int32)[dense], None)
+    return Goal(renumbered(codes)[1], None)
 
 
 def number_goal(targets: Array) -> Goal:

@@ -29,10 +29,19 @@ class Learner(NamedTuple):
     column_strengths: Callable[[Lesson, Array], Array] | None
 
 
+class HeldOut(NamedTuple):
+    """Answers for rows that the views never saw."""
+
+    rows: Array
+    members: Array  # by member, row and output of the `Goal`
+    weights: Array  # of the members in the blend
+
+
 class Verdict(NamedTuple):
     seats: list[Seat]
     errors: dict[str, float]  # each view's best member's mean squared error on the tried rows
     strengths: Array  # by column of levels; they sum to 1 or 0
+    held_out: HeldOut
 
 
 class _Trial(NamedTuple):
@@ -85,7 +94,8 @@ def _answers(lesson: Lesson, views: list[View], rows: Array, threads: int) -> di
 def choose_views(lesson: Lesson, has_text: bool, threads: int) -> Verdict:
     given, strengths = _given_views(lesson, has_text), np.zeros(lesson.features.levels.shape[1])
     if lesson.n_rows < _FEWEST_ROWS or np.ptp(lesson.targets, axis=0).max() == 0:
-        return Verdict([_seat(lesson, given[0], np.eye(count_members(given[0].space))[0])], {}, strengths)
+        nothing = HeldOut(np.empty(0, np.intp), np.empty((0, 0, lesson.goal.n_outputs), np.float32), np.empty(0))
+        return Verdict([_seat(lesson, given[0], np.eye(count_members(given[0].space))[0])], {}, strengths, nothing)
     learners, folds = _learners(lesson), _folds(lesson)
     tried, inner = np.concatenate(folds), max(1, threads // (len(learners) * len(folds) + 1))
 
@@ -115,7 +125,8 @@ def choose_views(lesson: Lesson, has_text: bool, threads: int) -> Verdict:
         views += made
 
     groups = np.repeat(np.arange(len(views)), [len(table) for table in answers.values()])
-    products = error_products(np.concatenate(list(answers.values())) - lesson.goal.table(tried).astype(np.float32))
+    members = np.concatenate(list(answers.values()))
+    products = error_products(members - lesson.goal.table(tried).astype(np.float32))
     # With many rows each view costs real time, and must earn it.
     weights = lean_weights(products, len(tried), groups, 0.001 if lesson.n_rows < 5000 else 0.005)
     shares = np.bincount(groups, weights)
@@ -127,4 +138,4 @@ def choose_views(lesson: Lesson, has_text: bool, threads: int) -> Verdict:
         _seat(lesson, views[at], weights[groups == at]) for at in np.argsort(-shares, kind="stable") if shares[at] > 0
     ]
     errors = {view.name: float(products.diagonal()[groups == at].min()) for at, view in enumerate(views)}
-    return Verdict(seats, errors, strengths / max(strengths.sum(), 1e-300))
+    return Verdict(seats, errors, strengths / max(strengths.sum(), 1e-300), HeldOut(tried, members, weights))

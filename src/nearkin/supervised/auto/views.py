@@ -43,9 +43,11 @@ class Plain(View):
         return plain_space("euclidean", self.width)
 
     def points(self, leveling: Leveling, features: Features, bag: Any) -> Array:
-        if not self.unit_length:
-            return features.scaled
-        return features.scaled / (np.sqrt(np.square(features.scaled).sum(axis=1, keepdims=True)) + np.float32(1e-12))
+        return unit_rows(features.scaled) if self.unit_length else features.scaled
+
+
+def unit_rows(rows: Array) -> Array:
+    return rows / (np.sqrt(np.square(rows).sum(axis=1, keepdims=True)) + np.float32(1e-12))
 
 
 @dataclass(frozen=True)

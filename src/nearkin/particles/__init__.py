@@ -1,0 +1,1 @@
+"""The particle walk, which labelling, streams and communities share."""

@@ -1,0 +1,1 @@
+"""The label audit: ``witnesses`` speak of each row without knowing its label, and ``verdicts`` weighs them."""

@@ -1,0 +1,122 @@
+"""The published methods' common part: one graph on the numbers as given."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from nearkin.columns.matrices import is_canonical
+from nearkin.graph.neighbors import default_neighbors
+from nearkin.graph.networks import Hops, fill_from_neighbours
+from nearkin.graph.weights import Weighting
+from nearkin.runtime.arrays import Array
+from nearkin.runtime.checks import checked_count, checked_radius
+from nearkin.search.estimator import MetricEstimator
+from nearkin.search.index import NeighborIndex
+from nearkin.search.spaces import Space, read_rows
+from nearkin.semi.labeler import Labeler, Labelling, interpolated, nearest_classes, pooled, settled
+from nearkin.semi.terrain import (
+    Labels,
+    Terrain,
+    labels_of,
+    nearest_neighborhoods,
+    network_terrain,
+    radius_neighborhoods,
+)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What a published labeler has learned. It has either a network, or points in a space."""
+
+    labelling: Labelling
+    network: Any
+    space: Space | None
+    points: Any
+    n_iter: int
+
+    def is_sound(self) -> bool:
+        count = len(self.labelling.given)
+        if self.space is None:
+            return is_canonical(self.network, count, count)
+        return self.network is None and self.space.holds(self.points, count)
+
+
+class Outcome(NamedTuple):
+    scores: Array  # by node and class, none negative; a row of zeros takes after its neighbours
+    n_iter: int
+
+
+class PublishedLabeler(Labeler, MetricEstimator):
+    n_neighbors: int | None
+    kind: str
+    radius: float | None
+    scale: str | None
+    categorical: Any
+
+    @property
+    def _weighting(self) -> Weighting:
+        return Weighting()
+
+    @property
+    def _keeps_labels(self) -> bool:
+        return False
+
+    @abstractmethod
+    def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome: ...
+
+    def _k(self, n_points: int) -> int:
+        return (
+            default_neighbors(n_points) if self.n_neighbors is None else checked_count(self.n_neighbors, "n_neighbors")
+        )
+
+    def _survey(self, X: Any, threads: int) -> tuple[Terrain, int]:
+        if self.kind not in ("symmetric", "mutual", "radius"):
+            raise ValueError(f'kind must be "symmetric", "mutual" or "radius", not {self.kind!r}.')
+        weighting = self._weighting.checked()
+        if self.network:
+            terrain = network_terrain(X)
+            return terrain, len(terrain.nodes)
+        rows = read_rows(X, self.metric, self.categorical, self.scale)
+        index = NeighborIndex.from_points(*rows.fit(threads), self.n_jobs)
+        if self.kind == "radius":
+            neighborhoods = radius_neighborhoods(index, checked_radius(self.radius, "radius"), threads)
+        else:
+            neighborhoods = nearest_neighborhoods(index, self._k(index.search.n_points), threads)
+        return neighborhoods.terrain(self.kind, weighting), len(index)
+
+    def _label(self, survey: Terrain, classes: Array, codes: Array, threads: int) -> Self:
+        terrain, labels = survey, labels_of(codes)
+        hops = terrain.hops(labels)
+        scores, n_iter = self._spread(terrain, labels, hops, threads)
+        scores[hops.sources[:, 0] < 0] = 0
+        fill_from_neighbours(terrain.graph, scores)
+        scores, by_hops = scores[terrain.nodes], hops.sources[terrain.nodes, 0]
+        if self._keeps_labels:
+            scores[labels.rows] = labels.codes[:, None] == np.arange(labels.n_classes)
+        table = settled(scores, labels, nearest_classes(terrain, labels, by_hops, threads), len(classes))
+        labelling, index = Labelling(classes, codes, table, by_hops < 0), terrain.index
+        if index is None:
+            return self._adopt(Spread(labelling, terrain.in_row_order(), None, None, n_iter))
+        return self._adopt(Spread(labelling, None, index.space, index.points, n_iter), index)
+
+    def _adopt(self, learned: Spread, index: NeighborIndex | None = None) -> Self:
+        if learned.space is None:
+            self._note_columns(len(learned.labelling.given), None)
+        else:
+            self._index = index or NeighborIndex.from_points(learned.space, learned.points, self.n_jobs)
+            self._note_columns(learned.space.n_features, learned.space.columns)
+            self._pooled = pooled(self._index, learned.labelling.distributions)
+        self.n_iter_ = learned.n_iter
+        return self._show(learned)
+
+    def _among_fitted(self, X: Any, threads: int) -> tuple[NeighborIndex, Any]:
+        index = self._index
+        return index, index.points if X is None else index.space.points(X, type(self).__name__, threads)
+
+    def _new_rows(self, X: Any, threads: int) -> Array:
+        index, weighting = self._index, self._weighting
+        queries = index.space.points(X, type(self).__name__, threads)
+        weighting = Weighting("gaussian") if weighting.name == "unit" else weighting
+        return interpolated(index, self._pooled, queries, self._k(index.search.n_points), weighting, threads)

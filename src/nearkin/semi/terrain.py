@@ -1,0 +1,98 @@
+"""The graph on which labels spread: of a table's distinct rows, or the user's own network."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nearkin.columns.targets import UNLABELLED, renumbered
+from nearkin.graph.neighbors import Lists, fair_lists, joined
+from nearkin.graph.networks import Hops, for_locality, nearest_sources, read_network
+from nearkin.graph.weights import Weighting
+from nearkin.runtime.arrays import Array
+from nearkin.search.index import NeighborIndex
+from nearkin.search.lists import rows_within
+
+
+class Labels(NamedTuple):
+    """The labelled rows, with their classes numbered in the order of their first rows."""
+
+    rows: Array
+    codes: Array
+    positions: Array  # for each such number, the class's position among the sorted classes
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.positions)
+
+
+def labels_of(codes: Array) -> Labels:
+    rows = np.flatnonzero(codes != UNLABELLED)
+    positions, numbers = renumbered(codes[rows])
+    return Labels(rows, numbers, positions)
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """Equal rows are one node. Else a row with more copies than neighbours would be cut off from all others."""
+
+    graph: Any
+    nodes: Array  # for each row
+    index: NeighborIndex | None = None  # None for a network
+
+    @property
+    def n_nodes(self) -> int:
+        return int(self.graph.shape[0])
+
+    def in_row_order(self) -> Any:
+        """A network's graph, numbered as it was given."""
+        moved = (self.nodes != np.arange(self.n_nodes)).any()
+        return self.graph[self.nodes][:, self.nodes].sorted_indices() if moved else self.graph
+
+    def counts(self, labels: Labels) -> Array:
+        """The labels at each node, by class."""
+        table = np.zeros((self.n_nodes, labels.n_classes))
+        np.add.at(table, (self.nodes[labels.rows], labels.codes), 1)
+        return table
+
+    def hops(self, labels: Labels, k: int = 1) -> Hops:
+        """For each node, the nearest labelled rows, as positions in ``labels``."""
+        return nearest_sources(self.graph, self.nodes[labels.rows], k)
+
+
+def network_terrain(X: Any) -> Terrain:
+    return Terrain(*for_locality(read_network(X)))
+
+
+@dataclass(frozen=True)
+class Neighborhoods:
+    """Each distinct row's neighbours, from which graphs are drawn."""
+
+    index: NeighborIndex
+    lists: Lists
+
+    @cached_property
+    def _points(self) -> Array:
+        """For each row, its number among the distinct rows."""
+        firsts = self.index.search.copies.first_of_each()
+        return (np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32) - 1)[firsts]
+
+    def terrain(self, kind: str, weighting: Weighting, k: int | None = None) -> Terrain:
+        lists = self.lists if k is None else self.lists.nearest(k)
+        if self.index.search.n_points < len(self.index):
+            lists = lists._replace(ends=self._points[lists.ends])
+        graph, numbers = for_locality(joined(lists, kind, weighting))
+        return Terrain(graph, numbers[self._points], self.index)
+
+
+def nearest_neighborhoods(index: NeighborIndex, k: int, threads: int) -> Neighborhoods:
+    return Neighborhoods(index, fair_lists(index.search, None, k, threads))
+
+
+def radius_neighborhoods(index: NeighborIndex, radius: float, threads: int) -> Neighborhoods:
+    firsts = index.search.copies.firsts()
+    search = index.space.search_among(index.points, firsts, threads)
+    lists = Lists(*rows_within(search, index.points[firsts], radius, threads))
+    lists = lists._replace(ends=firsts[lists.ends])
+    return Neighborhoods(index, lists.where(lists.ends != np.repeat(firsts, np.diff(lists.starts))))
