@@ -10,6 +10,9 @@ import polars as pl
 from sklearn.model_selection import KFold, StratifiedKFold
 
 from nearkin import read_table
+from nearkin.datasets import add_label_noise, hide_labels
+from nearkin.files.networks import read_adjacency
+from nearkin.files.tables import read_sheet
 
 
 @cache
@@ -51,6 +54,43 @@ def numbers(folder, name):
 def fashion(folder, part):
     with gzip.open(Path(folder) / f"{part}-images-idx3-ubyte.gz") as file:
         return np.frombuffer(file.read(), np.uint8, offset=16).reshape(-1, 784).astype(np.float32)
+
+
+def fashion_classes(folder, part):
+    with gzip.open(Path(folder) / f"{part}-labels-idx1-ubyte.gz") as file:
+        return np.frombuffer(file.read(), np.uint8, offset=8).astype(int)
+
+
+def numbered(labels):
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def small_tables(options):
+    for name in table_names(options):
+        frame, labels = sampled(*table(options.tables, name), 1600)
+        yield name, frame, numbered(labels)
+
+
+def networks(options):
+    for path in sorted(options.networks.glob("*.nodes.csv")) if options.networks else ():
+        nodes, edges = read_sheet(path), read_sheet(str(path).replace(".nodes.", ".edges."))
+        adjacency = read_adjacency(edges, nodes.labels("id"))
+        yield path.name.split(".")[0], adjacency, numbered(nodes.labels("class").to_numpy())
+
+
+def few_labels(y, per_class, wrong, seed):
+    """With -1 for the hidden ones."""
+    given = add_label_noise(hide_labels(y, per_class, random_state=seed), wrong, random_state=seed)
+    return np.where(np.equal(given, None), -1, given).astype(int)
+
+
+def only(y, rows):
+    return np.where(np.isin(np.arange(len(y)), rows), y, -1)
+
+
+def completed(label, X, y, draws):
+    """The mean accuracy, in percent, on the rows that each draw hides."""
+    return 100 * np.mean([(label(X, given) == y)[given < 0].mean() for given in draws])
 
 
 def gaussian(count, width, seed=0):

@@ -19,6 +19,9 @@ SUITES = [
     "texts",
     "selection",
     "reduction",
+    "spreading",
+    "labelling",
+    "auditing",
 ]
 
 
@@ -38,6 +41,7 @@ def main():
     parser.add_argument("--fashion", type=Path, help="folder with Fashion-MNIST's *-images-idx3-ubyte.gz")
     parser.add_argument("--sms", type=Path, help="the SMS Spam Collection as a CSV with the columns text and class")
     parser.add_argument("--svmlight", type=Path, help="a wide sparse set in svmlight format")
+    parser.add_argument("--networks", type=Path, help="folder of NAME.edges.csv and NAME.nodes.csv (id, class)")
     parser.add_argument("--rows", type=int, default=5000, help="rows of each table for the grid-searched peers")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--only", default="", help="only the data sets whose name contains this")

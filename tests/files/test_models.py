@@ -17,11 +17,14 @@ from nearkin import (
     ENN,
     GLVQ,
     AutoClassifier,
+    AutoLabeler,
     AutoRegressor,
+    HarmonicPropagation,
     KAOGClassifier,
     KNNClassifier,
     KNNRegressor,
     NeighborsTransformer,
+    ParticleCompetition,
     load,
     save,
 )
@@ -45,6 +48,11 @@ MODELS = [
     (KNNClassifier(metric="edit"), messages(60)[0], LABELS),
     (KAOGClassifier(metric="precomputed"), np.abs(NUMBERS[:, :1] - NUMBERS[:, 0]), LABELS),
     (GLVQ(0.2), NUMBERS, LABELS),
+    (AutoLabeler(), TABLE.assign(note=messages(60)[0]), LABELS),
+    (AutoLabeler(), RANDOM.normal(size=(60, 20)), LABELS),
+    (AutoLabeler(network=True), WIDE @ WIDE.T, LABELS),
+    (HarmonicPropagation(metric="heom"), TABLE, LABELS),
+    (ParticleCompetition(network=True), WIDE @ WIDE.T, LABELS),
     (ENN(), NUMBERS, NUMBERS[:, 0] > 0),
     (NeighborsTransformer(radius=np.inf, metric="pearson"), NUMBERS, None),
 ]
@@ -53,6 +61,8 @@ MODELS = [
 def answers(model, X):
     if hasattr(model, "transform"):
         return model.transform(X).toarray().tolist()
+    if hasattr(model, "transduction_"):
+        return model.predict_proba(X), model.nearest_labelled()
     if hasattr(model, "fit_resample"):
         return model.predict(X) if hasattr(model, "predict") else model.sample_indices_
     return [(found.prediction, found.rows, found.distances, found.shares) for found in model.explain(X)]

@@ -12,7 +12,7 @@ import polars as pl
 from nearkin.cli.inputs import columns_left_out, find_all, read_vectors
 from nearkin.cli.reporting import counted, held_warnings, listed
 from nearkin.columns.roles import recognise
-from nearkin.columns.sources import Source, is_sparse
+from nearkin.columns.sources import Source
 from nearkin.files.tables import Sheet, read_sheet
 from nearkin.runtime.arrays import Array
 
@@ -27,6 +27,7 @@ class Job:
     task: str
     left_out: list[str]
     categorical: list[str]
+    is_network: bool = False
 
     def labelled(self) -> tuple[Any, Array]:
         return self.X[self.labels.is_not_null().arg_true().to_numpy()], self.labels.drop_nulls().to_numpy()
@@ -63,7 +64,7 @@ class Job:
     def kinds(self) -> list[str]:
         """Of the features, as the Auto estimators see them."""
         if not isinstance(self.X, pl.DataFrame):
-            return [] if is_sparse(self.X) else ["number"] * self.X.shape[1]
+            return [] if self.is_network else ["number"] * self.X.shape[1]
         return [self._kinds.get(name, "category") for name in self.X.columns]
 
     def overview(self, kinds: Sequence[str], skips: bool = True) -> tuple[dict[str, Any], list[str]]:
@@ -73,7 +74,7 @@ class Job:
         identifiers = [str(name) for name, kind in zip(names, kinds, strict=True) if kind == "identifier"]
         counts = Counter(kind for kind in kinds if kind != "identifier")
         columns = ", ".join(counted(count, f"{kind} column") for kind, count in counts.items())
-        if is_sparse(self.X):
+        if self.is_network:
             columns = f"the nodes of a network with {counted((self.X + self.X.T).nnz // 2, 'edge')}"
         omitted = [*self.left_out, *(f"{name} (an identifier)" for name in identifiers)]
         lines = [f"Read {counted(total, 'row')}: {columns}" + (f"; left out {listed(omitted)}." if omitted else ".")]
@@ -130,9 +131,8 @@ def read_labelling_job(
 
     others = [name for name in sheet.cells.columns if name != target] or [target]
     id_column = sheet.find(id_column or next((name for name in others if name.lower() == "id"), others[0]))
-    return Job(
-        sheet, read_adjacency(read_sheet(edges), node_ids(sheet, id_column)), labels, "classification", [], []
-    ), id_column
+    network = read_adjacency(read_sheet(edges), node_ids(sheet, id_column))
+    return Job(sheet, network, labels, "classification", [], [], is_network=True), id_column
 
 
 def _read_features(sheet: Sheet, left_out: Iterable[str], categorical: Iterable[str]) -> pl.DataFrame:

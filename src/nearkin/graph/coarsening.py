@@ -1,4 +1,4 @@
-"""A preconditioner for the harmonic problem, which on a wide graph would otherwise take thousands of steps."""
+"""A preconditioner for diffusion, which on a wide graph would otherwise take thousands of steps."""
 
 from collections.abc import Callable
 from typing import Any
@@ -43,13 +43,15 @@ def _approximate_inverse(system: Any) -> Callable[[Array], Array]:
     return cycle
 
 
-def harmonic_preconditioner(graph: Any, degrees: Array, free: Array) -> Callable[[Array, Array], None]:
-    """For `Diffusion.solved`, with a damping of 1 at the ``free`` nodes and 0 elsewhere."""
+def preconditioner(graph: Any, degrees: Array, damping: Array) -> Callable[[Array, Array], None]:
+    """For `Diffusion.solved`, with this damping."""
     patches, count = _patches(graph)
-    patches = np.where(free, patches, np.int32(-1))
+    patches = np.where(damping > 0, patches, np.int32(-1))
     members = one_hot(patches, count)
     gathering = members.T.tocsr()
-    coarser = _approximate_inverse(sparse.diags_array(gathering @ degrees, format="csr") - gathering @ graph @ members)
+    coarser = _approximate_inverse(
+        sparse.diags_array(gathering @ degrees, format="csr") - damping.max() * (gathering @ graph @ members)
+    )
 
     def precondition(residual: Array, aim: Array) -> None:
         pooled = np.zeros((count, residual.shape[1]))

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from nearkin.graph.networks import FITS_IN_CACHE
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_radius
 from nearkin.runtime.kernels import kernel
 from nearkin.runtime.threads import thread_count
 from nearkin.search.batches import Batch, Search
+from nearkin.search.copies import Copies
 from nearkin.search.index import NeighborIndex
 from nearkin.search.lists import nearest_rows, rows_within
 
@@ -30,10 +32,6 @@ class Lists(NamedTuple):
         if kept.all():
             return self
         return Lists(self.distances[kept], self.ends[kept], np.append(0, np.cumsum(kept))[self.starts])
-
-    def nearest(self, k: int) -> "Lists":
-        """Each list cut to k entries."""
-        return self.where(np.arange(len(self.ends)) < np.repeat(self.starts[:-1] + k, np.diff(self.starts)))
 
     def weighted(self, weighting: Weighting, width: int) -> sparse.csr_array:
         index_type = sparse.get_index_dtype(maxval=max(width, 2 * len(self.ends)))
@@ -67,21 +65,46 @@ def joined(lists: Lists, kind: str, weighting: Weighting) -> sparse.csr_array:
     return both.multiply(graph.minimum(back) > 0) if kind == "mutual" else both
 
 
-def fair_lists(search: Search, queries: Any, k: int, threads: int) -> Lists:
-    """The k nearest distinct points, named by their first copies. For ``queries=None``, of each distinct point.
+def _fair_tables(search: Search, queries: Any, k: int, threads: int) -> tuple[list[tuple[Array, ...]], Copies]:
+    """For each batch of distinct queries: those, and the distances and first copies of their k nearest points.
 
     Ties at the last place are settled by a hash. By row number, a file sorted by class would give them to one class.
     """
     own = queries is None
     questions, k = search.ask(queries, threads), min(k, search.n_points - own)
-    count = questions.copies.n_rows
-    distances, ends = np.full((count, k), np.inf), np.zeros((count, k), np.int32)
-    if k:
-        search.each_batch(questions, lambda batch: _choose(batch, own, distances, ends), threads, k + own)
-    if len(questions.copies.following):
-        wanted = questions.copies.firsts() if own else questions.copies.first_of_each()
-        distances, ends = distances[wanted], ends[wanted]
-    return as_lists(distances, ends)
+
+    def choose(batch: Batch) -> tuple[Array, ...]:
+        distances, ends = np.full((len(batch.asking), k), np.inf), np.zeros((len(batch.asking), k), np.int32)
+        _choose(batch, own, distances, ends)
+        return batch.asking.copy(), distances, ends
+
+    nothing = np.empty(0, np.int32), np.empty((0, k)), np.empty((0, k), np.int32)
+    return [nothing, *search.each_batch(questions, choose, threads, k + own)], questions.copies
+
+
+def fair_lists(search: Search, queries: Any, k: int, threads: int) -> Lists:
+    """The k nearest distinct points of each query, named by their first copies."""
+    tables, copies = _fair_tables(search, queries, k, threads)
+    asked, distances, ends = map(np.concatenate, zip(*tables, strict=True))
+    places = np.empty(copies.n_rows, np.intp)
+    places[asked] = np.arange(len(asked))
+    places = copies.spread(places)
+    return as_lists(distances[places], ends[places])
+
+
+def lists_among(search: Search, k: int, threads: int) -> tuple[Lists, Array]:
+    """The k nearest others of each distinct point, and for each row, the number of its point.
+
+    Many points are numbered in the search's order, in which neighbours lie close together in memory.
+    """
+    tables, copies = _fair_tables(search, None, k, threads)
+    asked, distances, ends = map(np.concatenate, zip(*tables, strict=True))
+    if len(asked) <= FITS_IN_CACHE:
+        order = np.argsort(asked)
+        asked, distances, ends = asked[order], distances[order], ends[order]
+    numbers = np.zeros(copies.n_rows, np.int32)
+    numbers[asked] = np.arange(len(asked))
+    return as_lists(distances, numbers.take(ends)), copies.spread(numbers)
 
 
 @kernel
@@ -100,7 +123,7 @@ def _choose(batch: Batch, own: bool, distances: Array, ends: Array) -> None:
                 mixed = np.uint64(batch.rows[start] + batch.rows[stop - 1] + place) * np.uint64(0x9E3779B97F4A7C15)
                 drawn = entry + np.int64((mixed >> np.uint64(32)) * np.uint64(stop - entry) >> np.uint64(32))
                 batch.rows[entry], batch.rows[drawn] = batch.rows[drawn], batch.rows[entry]
-            distances[asked, place], ends[asked, place] = batch.distances[entry], batch.rows[entry]
+            distances[query, place], ends[query, place] = batch.distances[entry], batch.rows[entry]
 
 
 def neighbor_graph(

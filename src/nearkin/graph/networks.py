@@ -10,7 +10,7 @@ from nearkin.columns.matrices import as_sparse_rows
 from nearkin.runtime.arrays import Array, frozen
 from nearkin.runtime.kernels import kernel
 
-_FITS_IN_CACHE = 100_000  # nodes
+FITS_IN_CACHE = 100_000  # nodes
 
 
 class Edges(NamedTuple):
@@ -23,7 +23,9 @@ class Edges(NamedTuple):
 
 def edges_of(graph: Any) -> Edges:
     ends = graph.indices.astype(np.int32, copy=False).view(np.uint32)
-    return Edges(frozen(graph.indptr.astype(np.uint64)), frozen(ends), frozen(graph.data))
+    return Edges(
+        frozen(graph.indptr.astype(np.uint64)), frozen(ends), frozen(graph.data.astype(np.float64, copy=False))
+    )
 
 
 def read_links(X: Any) -> Any:
@@ -53,7 +55,7 @@ def for_locality(graph: Any) -> tuple[Any, Array]:
     Also returns each node's new number.
     """
     count = graph.shape[0]
-    if count <= _FITS_IN_CACHE:
+    if count <= FITS_IN_CACHE:
         return graph, np.arange(count, dtype=np.int32)
     order = reverse_cuthill_mckee(graph, symmetric_mode=True)
     numbers = np.empty(count, graph.indices.dtype)

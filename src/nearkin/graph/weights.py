@@ -41,7 +41,8 @@ class Weighting(NamedTuple):
         if self.is_local:
             widths = np.repeat(np.maximum(distances[starts[1:] - 1] / 2, 1e-300), np.diff(starts))
         with np.errstate(over="ignore"):
-            return np.exp(-np.square(distances / widths))
+            shares = np.divide(distances, widths, out=widths if self.is_local else None)
+            return np.exp(np.negative(np.square(shares, out=shares), out=shares), out=shares)
 
 
 def _is_positive(value: Any) -> bool:

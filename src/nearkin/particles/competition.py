@@ -10,6 +10,7 @@ from nearkin.runtime.arrays import Array
 
 _MOST_TABLE_BYTES = 1 << 25  # past this, tables by particle mostly miss the cache
 _FIRST_MOVES, _MOST_MOVES = 16, 8192  # per node
+_LEAST_BUDGET, _BUDGET = 128, 1 << 24  # moves per node, and in all: the larger ends the doubling
 _SWEEPS_PER_CHECK, _MOST_SWEEPS = 10, 500_000
 
 
@@ -64,8 +65,8 @@ def compete(
             level = level_after(done + _SWEEPS_PER_CHECK)
             record, idle = (level, 0) if level > record else (record, idle + 1)
         return done
-    # A walk's cost for each node grows with the nodes for each label, so no fixed budget is safe.
     before, level = -1.0, level_after(int(np.ceil(_FIRST_MOVES * max(nodes_per_particle, 1))))
-    while level - before >= stopping.tolerance and done < _MOST_MOVES * nodes_per_particle:
+    most = np.clip(_BUDGET / len(territory.fixed), _LEAST_BUDGET, _MOST_MOVES) * nodes_per_particle
+    while level - before >= stopping.tolerance and done < most:
         before, level = level, level_after(2 * done)
     return done

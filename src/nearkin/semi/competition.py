@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nearkin.graph.diffusion import Diffusion
-from nearkin.graph.neighbors import fair_lists
-from nearkin.graph.networks import Hops, edges_of
+from nearkin.graph.diffusion import Diffusion, steps_to_cover
+from nearkin.graph.neighbors import lists_among
+from nearkin.graph.networks import Hops, edges_of, fill_from_neighbours
+from nearkin.graph.weights import Weighting
 from nearkin.particles.competition import Stopping, compete, line_up
 from nearkin.particles.walk import rules_for
-from nearkin.runtime.arrays import grouped
+from nearkin.runtime.arrays import Array, grouped
 from nearkin.runtime.checks import checked_count, checked_radius, checked_share
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import map_threads
@@ -40,11 +41,13 @@ class ParticleCompetition(PublishedLabeler):
     distance_tables : "auto", "particle" or "team"
         "auto" gives each particle a table as long as they all fit 32 MB, and else each team.
     stopping : "doubling" or "published"
-        "doubling" ends when twice the moves have raised the mean domination by less than ``tol``.
+        "doubling" ends when twice the moves have raised the mean domination by less than ``tol``,
+        or past both 128 moves a node and 16 million in all.
     output : "accumulated" or "domination"
         The accumulated domination is a soft membership. The final domination is near 0 or 1 even on a border.
     smoothing : int or None
-        How often the output is averaged over each node's neighbours. By default 3, or 10 with ``relabel``.
+        How often the output is averaged over each node's neighbours. By default, as often as keeps the
+        classes distinct, up to 16 times, 32 with ``relabel``, and more where rows lie many edges from the labels.
     n_runs : int
         Independent runs, shared among threads and averaged.
     random_state : int, generator or None
@@ -59,11 +62,11 @@ class ParticleCompetition(PublishedLabeler):
         *,
         relabel: bool = False,
         p_greedy: float = 0.5,
-        delta_v: float = 0.35,
+        delta_v: float = 0.2,
         exponent: float = 2,
         distance_tables: str = "auto",
         stopping: str = "doubling",
-        tol: float = 0.003,
+        tol: float = 0.01,
         output: str = "accumulated",
         smoothing: int | None = None,
         n_runs: int = 1,
@@ -88,14 +91,19 @@ class ParticleCompetition(PublishedLabeler):
     def _keeps_labels(self) -> bool:
         return not self.relabel
 
+    @property
+    def _weighting(self) -> Weighting:
+        return Weighting("gaussian")  # for smoothing and for new rows; the walk takes a table's edges as equal
+
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
                 raise ValueError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
-        smoothing = (10 if self.relabel else 3) if self.smoothing is None else self.smoothing
-        smoothing = smoothing and checked_count(smoothing, "smoothing, unless None or 0,")
+        if self.smoothing:
+            checked_count(self.smoothing, "smoothing, unless None or 0,")
         k, random, homes = self._k(terrain.n_nodes), generator(self.random_state), terrain.nodes[labels.rows]
-        edges = edges_of(with_team_edges(terrain, labels, k, threads) if self.relabel else terrain.graph)
+        graph = with_team_edges(terrain, labels, k, threads) if self.relabel else terrain.graph
+        edges = edges_of(graph if self.network else graph > 0)
         rules = rules_for(
             edges,
             checked_share(self.p_greedy, "p_greedy"),
@@ -117,10 +125,29 @@ class ParticleCompetition(PublishedLabeler):
 
         runs = map_threads(run, random.integers(2**63, size=checked_count(self.n_runs, "n_runs")).tolist(), threads)
         scores = np.array([outcome.scores for outcome in runs]).mean(axis=0, dtype=np.float64)
-        if smoothing:
-            smoothed = Diffusion(terrain.graph, threads).filtered(scores, [lambda x: x**smoothing], 1e-12)[0]
-            scores = np.where(smoothed.sum(axis=1, keepdims=True) > 1e-9, np.maximum(smoothed, 0), scores)
+        if self.smoothing != 0:
+            fill_from_neighbours(terrain.graph, scores)
+            most = (32 if self.relabel else 16) + (steps_to_cover(hops) - 100) // 2
+            scores = _smoothed(Diffusion(terrain.graph, threads), scores, self.smoothing, most)
         return Outcome(scores, max(outcome.n_iter for outcome in runs))
+
+
+def _smoothed(diffusion: Diffusion, scores: Array, steps: int | None, most: int) -> Array:
+    """Averaged over the neighbours so many times or, for None, twice as often until that would blur the classes."""
+
+    def averaged(table: Array, count: int) -> Array:
+        means = diffusion.filtered(table, [lambda x: x**count], 1e-6, 64 + 8 * round(count**0.5))[0]
+        return np.where(means.sum(axis=1, keepdims=True) > 1e-3, np.maximum(means, 0), table)  # else it has no edge
+
+    if steps:
+        return averaged(scores, steps)
+    done = 0
+    while done < most:
+        smoother = averaged(scores, count := max(done, 1))
+        if done and smoother.var(axis=0).sum() < 0.75 * scores.var(axis=0).sum():
+            break
+        scores, done = smoother, done + count
+    return scores
 
 
 def with_team_edges(terrain: Terrain, labels: Labels, k: int, threads: int) -> Any:
@@ -136,9 +163,9 @@ def with_team_edges(terrain: Terrain, labels: Labels, k: int, threads: int) -> A
             starts.append(np.repeat(rows, len(others)))
             ends.append(rows[(np.arange(len(rows))[:, None] + others).ravel() % len(rows)])
         else:
-            search = index.space.search_among(index.points, rows, threads)
-            lists = fair_lists(search, None, k, threads)
-            starts.append(np.repeat(rows[search.copies.firsts()], np.diff(lists.starts)))
+            lists, points = lists_among(index.space.search_among(index.points, rows, threads), k, threads)
+            rows = rows[np.unique(points, return_index=True)[1]]
+            starts.append(np.repeat(rows, np.diff(lists.starts)))
             ends.append(rows[lists.ends])
     pairs = terrain.nodes[np.concatenate(starts)], terrain.nodes[np.concatenate(ends)]
     teams = sparse.csr_array((np.ones(len(pairs[0])), pairs), terrain.graph.shape)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from nearkin.graph.coarsening import harmonic_preconditioner
-from nearkin.graph.diffusion import FAINT, Diffusion, Solution, steps_to_cover
+from nearkin.graph.coarsening import preconditioner
+from nearkin.graph.diffusion import FAINT, Diffusion, steps_to_cover
 from nearkin.graph.networks import Hops
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
@@ -28,7 +28,13 @@ class _Diffuser(PublishedLabeler):
         return Weighting(self.weights, self.width, self.radius, self.steepness)
 
 
-def _outcome(solution: Solution) -> Outcome:
+def _solved(terrain: Terrain, diffusion: Diffusion, sources: Array, damping: Array, tol: Any, max_iter: Any) -> Outcome:
+    if tol is None:
+        tol = 1e-4 if terrain.n_nodes <= 100_000 else 1e-2
+    limits = checked_share(tol, "tol"), checked_count(max_iter, "max_iter")
+    is_slow = terrain.n_nodes >= _PRECONDITIONED_FROM and damping.max() > 0.995
+    precondition = preconditioner(terrain.graph, diffusion.degrees, damping) if is_slow else None
+    solution = diffusion.solved(sources, damping, *limits, precondition)
     if not solution.converged:
         warnings.warn(f"No convergence in {solution.n_iter} steps: raise max_iter.", ConvergenceWarning, stacklevel=6)
     scores = np.maximum(solution.table, 0)
@@ -43,8 +49,9 @@ class HarmonicPropagation(_Diffuser):
     ----------
     n_neighbors, kind, radius, weights, width, steepness
         The graph, as in `neighbor_graph`; it cannot be directed. Equal rows are one node.
-    tol : float
-        The iteration ends once no probability moves by more than this.
+    tol : float or None
+        The iteration ends once no probability moves by more than this: by default 1e-4, and 1e-2 past 100,000 rows,
+        where the worst row says little of the rest.
     max_iter : int
     network : bool
         If true, X is the adjacency matrix of a network. An edge in either direction counts for both.
@@ -82,7 +89,7 @@ class HarmonicPropagation(_Diffuser):
         weights: str = "gaussian",
         width: float | str = "local",
         steepness: float | None = None,
-        tol: float = 1e-4,
+        tol: float | None = None,
         max_iter: int = 10_000,
         network: bool = False,
         unlabeled: Any = "auto",
@@ -102,37 +109,34 @@ class HarmonicPropagation(_Diffuser):
         return True
 
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
-        limits = checked_share(self.tol, "tol"), checked_count(self.max_iter, "max_iter")
         diffusion, sources, homes = (
             Diffusion(terrain.graph, threads),
             terrain.counts(labels),
             terrain.nodes[labels.rows],
         )
         sources[homes] /= sources[homes].sum(axis=1, keepdims=True)
-        free, precondition = hops.counts[:, 0] > 0, None
-        if terrain.n_nodes >= _PRECONDITIONED_FROM:
-            precondition = harmonic_preconditioner(terrain.graph, diffusion.degrees, free)
-        return _outcome(diffusion.solved(sources, free, *limits, precondition))
+        return _solved(terrain, diffusion, sources, hops.counts[:, 0] > 0, self.tol, self.max_iter)
 
 
 class LabelSpreading(_Diffuser):
     """The limit of ``F = alpha * S @ F + (1 - alpha) * Y`` (Zhou, Bousquet, Lal, Weston and Schölkopf, 2004).
 
-    Labelled rows may change their class. ``alpha``, between 0 and 1, says how far a label carries. The other
-    parameters and the attributes are those of `HarmonicPropagation`.
+    Labelled rows may change their class. ``alpha``, between 0 and 1, says how far a label carries. By default it
+    is the paper's 0.99, and nearer 1 where rows lie many edges from the labels. The other parameters
+    and the attributes are those of `HarmonicPropagation`.
     """
 
     def __init__(
         self,
         n_neighbors: int | None = None,
         *,
-        alpha: float = 0.99,
+        alpha: float | None = None,
         kind: str = "symmetric",
         radius: float | None = None,
         weights: str = "gaussian",
         width: float | str = "local",
         steepness: float | None = None,
-        tol: float = 1e-4,
+        tol: float | None = None,
         max_iter: int = 10_000,
         network: bool = False,
         unlabeled: Any = "auto",
@@ -148,11 +152,11 @@ class LabelSpreading(_Diffuser):
         self.metric, self.scale, self.categorical, self.n_jobs = metric, scale, categorical, n_jobs
 
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
-        limits = checked_share(self.tol, "tol"), checked_count(self.max_iter, "max_iter")
-        alpha, diffusion = checked_share(self.alpha, "alpha", "()"), Diffusion(terrain.graph, threads)
+        alpha = 1 - 1 / steps_to_cover(hops) if self.alpha is None else checked_share(self.alpha, "alpha", "()")
+        diffusion = Diffusion(terrain.graph, threads)
         # S is the walk scaled by the root of the degrees on both sides, and a row's scale is of no account.
         sources = terrain.counts(labels) / np.sqrt(diffusion.degrees)[:, None]
-        return _outcome(diffusion.solved(sources, np.full(terrain.n_nodes, alpha), *limits))
+        return _solved(terrain, diffusion, sources, np.full(terrain.n_nodes, alpha), self.tol, self.max_iter)
 
 
 class PoissonLearning(_Diffuser):

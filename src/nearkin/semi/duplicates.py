@@ -216,15 +216,15 @@ def _chance_limits(scaled: Array, threads: int) -> Array:
     That density is read from a sample, so that a row's own near copies do not count.
     """
     count, width = scaled.shape
-    sample = evenly_spaced(count, max(40, count // 16))
+    sample = evenly_spaced(count, max(28, count // 16))
     k = min(7, len(sample))
     search = plain_space("euclidean", width).search(scaled[sample], threads)
     distances = nearest_rows(search, scaled, k, threads)[0]
     outer, inner = distances[:, -1], distances[:, k // 2]
     growth = np.log(outer[inner > 0] / inner[inner > 0])
-    dimensions = np.clip(0.62 / (growth.mean() + 1e-9) if len(growth) else 1, 1, width)
+    dimensions = np.clip(0.55 / (np.median(growth) + 1e-9) if len(growth) else 1, 1, width)
     share = (_FALSE_PAIRS / count / (k * count / len(sample))) ** (1 / dimensions)
-    return np.clip(min(share, 0.2) * outer, 1e-6, 0.2 * width**0.5)
+    return np.clip(min(share, 0.2) * np.maximum(outer, np.median(outer) / 10), 1e-6, 0.2 * width**0.5)
 
 
 def _alike(firsts: list[str], seconds: list[str], tolerance: float | None, threads: int) -> Array:

@@ -16,14 +16,7 @@ from nearkin.search.estimator import MetricEstimator
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import Space, read_rows
 from nearkin.semi.labeler import Labeler, Labelling, interpolated, nearest_classes, pooled, settled
-from nearkin.semi.terrain import (
-    Labels,
-    Terrain,
-    labels_of,
-    nearest_neighborhoods,
-    network_terrain,
-    radius_neighborhoods,
-)
+from nearkin.semi.terrain import Labels, Terrain, labels_of, nearest_terrain, network_terrain, radius_terrain
 
 
 @dataclass(frozen=True)
@@ -56,8 +49,8 @@ class PublishedLabeler(Labeler, MetricEstimator):
     categorical: Any
 
     @property
-    def _weighting(self) -> Weighting:
-        return Weighting()
+    @abstractmethod
+    def _weighting(self) -> Weighting: ...
 
     @property
     def _keeps_labels(self) -> bool:
@@ -81,10 +74,8 @@ class PublishedLabeler(Labeler, MetricEstimator):
         rows = read_rows(X, self.metric, self.categorical, self.scale)
         index = NeighborIndex.from_points(*rows.fit(threads), self.n_jobs)
         if self.kind == "radius":
-            neighborhoods = radius_neighborhoods(index, checked_radius(self.radius, "radius"), threads)
-        else:
-            neighborhoods = nearest_neighborhoods(index, self._k(index.search.n_points), threads)
-        return neighborhoods.terrain(self.kind, weighting), len(index)
+            return radius_terrain(index, checked_radius(self.radius, "radius"), weighting, threads), len(index)
+        return nearest_terrain(index, self._k(index.search.n_points), self.kind, weighting, threads), len(index)
 
     def _label(self, survey: Terrain, classes: Array, codes: Array, threads: int) -> Self:
         terrain, labels = survey, labels_of(codes)

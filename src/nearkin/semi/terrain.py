@@ -1,13 +1,12 @@
 """The graph on which labels spread: of a table's distinct rows, or the user's own network."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nearkin.columns.targets import UNLABELLED, renumbered
-from nearkin.graph.neighbors import Lists, fair_lists, joined
+from nearkin.graph.neighbors import Lists, joined, lists_among
 from nearkin.graph.networks import Hops, for_locality, nearest_sources, read_network
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
@@ -65,34 +64,15 @@ def network_terrain(X: Any) -> Terrain:
     return Terrain(*for_locality(read_network(X)))
 
 
-@dataclass(frozen=True)
-class Neighborhoods:
-    """Each distinct row's neighbours, from which graphs are drawn."""
-
-    index: NeighborIndex
-    lists: Lists
-
-    @cached_property
-    def _points(self) -> Array:
-        """For each row, its number among the distinct rows."""
-        firsts = self.index.search.copies.first_of_each()
-        return (np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32) - 1)[firsts]
-
-    def terrain(self, kind: str, weighting: Weighting, k: int | None = None) -> Terrain:
-        lists = self.lists if k is None else self.lists.nearest(k)
-        if self.index.search.n_points < len(self.index):
-            lists = lists._replace(ends=self._points[lists.ends])
-        graph, numbers = for_locality(joined(lists, kind, weighting))
-        return Terrain(graph, numbers[self._points], self.index)
+def nearest_terrain(index: NeighborIndex, k: int, kind: str, weighting: Weighting, threads: int) -> Terrain:
+    lists, nodes = lists_among(index.search, k, threads)
+    return Terrain(joined(lists, kind, weighting), nodes, index)
 
 
-def nearest_neighborhoods(index: NeighborIndex, k: int, threads: int) -> Neighborhoods:
-    return Neighborhoods(index, fair_lists(index.search, None, k, threads))
-
-
-def radius_neighborhoods(index: NeighborIndex, radius: float, threads: int) -> Neighborhoods:
-    firsts = index.search.copies.firsts()
+def radius_terrain(index: NeighborIndex, radius: float, weighting: Weighting, threads: int) -> Terrain:
+    firsts, points = np.unique(index.search.copies.first_of_each(), return_inverse=True)
     search = index.space.search_among(index.points, firsts, threads)
     lists = Lists(*rows_within(search, index.points[firsts], radius, threads))
-    lists = lists._replace(ends=firsts[lists.ends])
-    return Neighborhoods(index, lists.where(lists.ends != np.repeat(firsts, np.diff(lists.starts))))
+    lists = lists.where(lists.ends != np.repeat(np.arange(len(firsts)), np.diff(lists.starts)))
+    graph, numbers = for_locality(joined(lists, "radius", weighting))
+    return Terrain(graph, numbers[points], index)

@@ -143,19 +143,20 @@ def _weighed(testimonies: list[Testimony], labels: Labels, random: np.random.Gen
 def _noise_of(table: Array, codes: Array) -> float:
     """Where the witnesses are surest, classes hardly overlap, so the labels that disagree there are the noise."""
     chances = softmax(2 * table.mean(axis=0), axis=1)
-    surest = np.argsort(-chances.max(axis=1), kind="stable")[: max(len(codes) // 3, 30)]
-    disagreeing = np.count_nonzero(chances[surest].argmax(axis=1) != codes[surest])
+    confidence = chances.max(axis=1)
+    surest = confidence >= 0.85 * np.quantile(confidence, 0.75)
+    disagreeing = np.count_nonzero((chances.argmax(axis=1) != codes)[surest])
     # If classes overlap everywhere, that says too much. Heavy noise would also show in the least likely classes.
     n_others = chances.shape[1] - 1
     unlikely = chances <= np.quantile(chances, n_others / (n_others + 1) / 3)
     stray = unlikely[np.arange(len(codes)), codes].sum() / unlikely.sum() * n_others
-    return float(np.clip(min((disagreeing + 0.5) / (len(surest) + 1), max(stray, 0.1)), *_NOISE_BOUNDS))
+    return float(np.clip(min((disagreeing + 0.5) / (surest.sum() + 1), max(stray, 0.1)), *_NOISE_BOUNDS))
 
 
 def _best_says(table: Array, codes: Array, noise: float) -> Array:
     """The factors for the witnesses' log odds under which these labels are likeliest."""
     n_witnesses, count, n_classes = table.shape
-    flat, own, usual = table.reshape(n_witnesses, -1), (np.arange(count), codes), np.full(n_witnesses, 2 / n_witnesses)
+    flat, own, usual = table.reshape(n_witnesses, -1), (np.arange(count), codes), np.full(n_witnesses, 5 / n_witnesses)
 
     def loss(says: Array) -> tuple[float, Array]:
         chances = softmax((says.astype(np.float32) @ flat).reshape(count, n_classes), axis=1)

@@ -16,7 +16,7 @@ from nearkin.runtime.threads import serial_blas
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import Space
 from nearkin.search.spaces.dense import plain_space
-from nearkin.semi.terrain import Terrain, nearest_neighborhoods, network_terrain
+from nearkin.semi.terrain import Terrain, nearest_terrain, network_terrain
 from nearkin.supervised.auto.lessons import canonical_order
 from nearkin.supervised.auto.views import Bag, Plain, Projected, View, unit_rows
 
@@ -115,8 +115,8 @@ def survey_table(intake: Intake, contents: Contents, threads: int) -> Survey:
             plans += _column_plans(leveling, features.scaled[sample[:_SAMPLE]], len(contents.values))
     for view, k, credit in plans:
         index = NeighborIndex.from_points(view.space, view.points(leveling, features, contents.bag), threads)
-        k = max(k * default_neighbors(index.search.n_points) // 10, 2)
-        terrain = nearest_neighborhoods(index, k, threads).terrain("symmetric", WEIGHTING)
+        k = max(min(k * default_neighbors(index.search.n_points) // 10, index.search.n_points // 4), 2)
+        terrain = nearest_terrain(index, k, "symmetric", WEIGHTING, threads)
         graphs.append(Graph(view.name, terrain, credit, view, k))
     return Survey(graphs, Table(intake, contents, leveling))
 
