@@ -7,7 +7,7 @@ from typer import Option
 
 import nearkin
 from nearkin.cli import options
-from nearkin.cli.reporting import counted, counts_in_words, listed, report
+from nearkin.cli.reporting import counted, listed, report
 
 
 def audit(
@@ -70,7 +70,7 @@ def audit(
     lines.append(f"Flagged {len(flagged):,} of {counted(len(ranking), 'label')} as more likely wrong than right.")
     if len(flagged):
         lines.append(f"Worst first: {listed(names.gather(flagged).to_list())}.")
-        lines.append(f"Changes: {counts_in_words((f'{old} to {new}', count) for (old, new), count in changes)}.")
+        lines.append(f"Changes: {listed([f'{old} to {new} ({count:,})' for (old, new), count in changes])}.")
     if summary["lone_classes"]:
         lines.append(f"Used only once, so not judged; check the spelling: {listed(summary['lone_classes'])}.")
     report(summary | {"output": output and str(output)}, lines, as_json)

@@ -144,9 +144,9 @@ class Diffusion:
         return Solution(_side_by_side(tables, sources.shape[1]), max(steps), all(converged))
 
 
-def steps_to_cover(hops: Hops) -> int:
-    """Enough steps of a walk to carry sources well past the nodes that they are nearest to; at least 100."""
-    return max(100, round(10 * hops.counts[hops.counts >= 0].mean() ** 2))
+def steps_to_cover(hops: Hops, least: int = 100) -> int:
+    """Enough steps of a walk to carry sources well past the nodes that they are nearest to."""
+    return max(least, round(10 * hops.counts[hops.counts >= 0].mean() ** 2))
 
 
 def _sum_of_powers(count: int, base: Array) -> Array:

@@ -121,8 +121,8 @@ class HarmonicPropagation(_Diffuser):
 class LabelSpreading(_Diffuser):
     """The limit of ``F = alpha * S @ F + (1 - alpha) * Y`` (Zhou, Bousquet, Lal, Weston and Schölkopf, 2004).
 
-    Labelled rows may change their class. ``alpha``, between 0 and 1, says how far a label carries. By default it
-    is the paper's 0.99, and nearer 1 where rows lie many edges from the labels. The other parameters
+    Labelled rows may change their class. ``alpha``, between 0 and 1, says how far a label carries. The paper has
+    0.99; by default it is nearer 1 the more edges lie between rows and labels. The other parameters
     and the attributes are those of `HarmonicPropagation`.
     """
 
@@ -152,7 +152,7 @@ class LabelSpreading(_Diffuser):
         self.metric, self.scale, self.categorical, self.n_jobs = metric, scale, categorical, n_jobs
 
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
-        alpha = 1 - 1 / steps_to_cover(hops) if self.alpha is None else checked_share(self.alpha, "alpha", "()")
+        alpha = 1 - 1 / steps_to_cover(hops, 3) if self.alpha is None else checked_share(self.alpha, "alpha", "()")
         diffusion = Diffusion(terrain.graph, threads)
         # S is the walk scaled by the root of the degrees on both sides, and a row's scale is of no account.
         sources = terrain.counts(labels) / np.sqrt(diffusion.degrees)[:, None]
