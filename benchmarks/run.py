@@ -22,6 +22,8 @@ SUITES = [
     "spreading",
     "labelling",
     "auditing",
+    "streams",
+    "streaming",
 ]
 
 
@@ -42,6 +44,8 @@ def main():
     parser.add_argument("--sms", type=Path, help="the SMS Spam Collection as a CSV with the columns text and class")
     parser.add_argument("--svmlight", type=Path, help="a wide sparse set in svmlight format")
     parser.add_argument("--networks", type=Path, help="folder of NAME.edges.csv and NAME.nodes.csv (id, class)")
+    parser.add_argument("--streams", type=Path, help="folder of the CSV streams that benchmarks/drifting.py names")
+    parser.add_argument("--cache", type=Path, help="folder in which to keep river's accuracies between runs")
     parser.add_argument("--rows", type=int, default=5000, help="rows of each table for the grid-searched peers")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--only", default="", help="only the data sets whose name contains this")

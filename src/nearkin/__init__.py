@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nearkin.evaluation.prequential import prequential as prequential
     from nearkin.files.models import load as load
     from nearkin.files.models import save as save
     from nearkin.files.tables import read_table as read_table
@@ -30,6 +31,13 @@ if TYPE_CHECKING:
     from nearkin.semi.diffusers import LabelSpreading as LabelSpreading
     from nearkin.semi.diffusers import PoissonLearning as PoissonLearning
     from nearkin.semi.duplicates import find_duplicates as find_duplicates
+    from nearkin.stream.adaptive.estimator import AdaptiveKNN as AdaptiveKNN
+    from nearkin.stream.ensembles import DWM as DWM
+    from nearkin.stream.ensembles import SEA as SEA
+    from nearkin.stream.ensembles import WCEA as WCEA
+    from nearkin.stream.kaog import KAOGInc as KAOGInc
+    from nearkin.stream.particles import ParticleStream as ParticleStream
+    from nearkin.stream.river import as_river as as_river
     from nearkin.supervised.auto.estimators import AutoClassifier as AutoClassifier
     from nearkin.supervised.auto.estimators import AutoRegressor as AutoRegressor
     from nearkin.supervised.kaog import KAOGClassifier as KAOGClassifier
@@ -37,17 +45,20 @@ if TYPE_CHECKING:
     from nearkin.supervised.knn import KNNRegressor as KNNRegressor
 
 _HOMES = {
+    "AdaptiveKNN": "stream.adaptive.estimator",
     "AutoClassifier": "supervised.auto.estimators",
     "AutoLabeler": "semi.auto.estimator",
     "AutoRegressor": "supervised.auto.estimators",
     "CNN": "reduction.selectors",
     "DROP3": "reduction.selectors",
+    "DWM": "stream.ensembles",
     "ENN": "reduction.selectors",
     "Exemplars": "reduction.selectors",
     "FCNN": "reduction.selectors",
     "GLVQ": "reduction.prototypes",
     "HarmonicPropagation": "semi.diffusers",
     "KAOGClassifier": "supervised.kaog",
+    "KAOGInc": "stream.kaog",
     "KMeansPrototypes": "reduction.prototypes",
     "KNNClassifier": "supervised.knn",
     "KNNRegressor": "supervised.knn",
@@ -56,12 +67,17 @@ _HOMES = {
     "NeighborIndex": "search.index",
     "NeighborsTransformer": "search.transformer",
     "ParticleCompetition": "semi.competition",
+    "ParticleStream": "stream.particles",
     "PoissonLearning": "semi.diffusers",
+    "SEA": "stream.ensembles",
+    "WCEA": "stream.ensembles",
+    "as_river": "stream.river",
     "audit_labels": "semi.audit.verdicts",
     "find_duplicates": "semi.duplicates",
     "k_associated_graph": "graph.associated",
     "load": "files.models",
     "neighbor_graph": "graph.neighbors",
+    "prequential": "evaluation.prequential",
     "read_table": "files.tables",
     "rows_to_label": "semi.asking",
     "save": "files.models",

@@ -14,16 +14,16 @@ from nearkin.files.tables import Sheet
 from nearkin.runtime.arrays import Array
 
 
-def check_output(output: Path | None, *inputs: Path | None) -> None:
+def check_output(output: Path | None, *inputs: Path | None, option: str = "-o") -> None:
     """Before any long work: the output has a folder, and would not destroy one of these inputs."""
     if output is None:
         return
     if output.is_dir() or not output.parent.is_dir():
         raise ValueError(
-            f"{output}: {'this is a folder' if output.is_dir() else 'no such folder'}; give -o a file name"
+            f"{output}: {'this is a folder' if output.is_dir() else 'no such folder'}; give {option} a file name"
         )
     if output.is_file() and any(path and path.exists() and os.path.samefile(output, path) for path in inputs):
-        raise ValueError(f"{output}: the output would replace an input; give -o another name")
+        raise ValueError(f"{output}: the output would replace an input; give {option} another name")
 
 
 def find_all(sheet: Sheet, names: Iterable[str] | None) -> list[str]:
@@ -55,12 +55,20 @@ def features_for(schema: Schema, sheet: Sheet) -> pl.DataFrame:
     return pl.DataFrame([*sheet.features_as(wanted), *blanks])
 
 
-def read_vectors(path: Path, sheet: Sheet) -> Array:
+def open_vectors(path: Path) -> Array:
     try:
         vectors: Array = np.lib.format.open_memmap(path, mode="r")
     except ValueError as error:
         raise ValueError(f"{path}: not a .npy array of numbers ({error}); write it with numpy.save") from None
-    if vectors.ndim != 2 or vectors.dtype.kind not in "biuf" or len(vectors) != sheet.cells.height:
+    if vectors.ndim != 2 or vectors.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{path}: expected a row of numbers for each row, but found {vectors.dtype} of shape {vectors.shape}"
+        )
+    return vectors
+
+
+def read_vectors(path: Path, sheet: Sheet) -> Array:
+    if len(vectors := open_vectors(path)) != sheet.cells.height:
         raise ValueError(
             f"{path}: expected a row of numbers for each of the {sheet.cells.height:,} rows of {sheet.path}, "
             f"but found {vectors.dtype} of shape {vectors.shape}"

@@ -18,11 +18,12 @@ from nearkin.cli.label import label
 from nearkin.cli.predict import predict
 from nearkin.cli.reduce import reduce
 from nearkin.cli.reporting import held_warnings, say
+from nearkin.cli.stream import stream
 
 app = typer.Typer(
     rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (demo, fit, predict, label, audit, duplicates, reduce):
+for command in (demo, fit, predict, label, audit, duplicates, reduce, stream):
     app.command()(command)
 
 

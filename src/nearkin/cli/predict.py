@@ -36,7 +36,10 @@ def predict(
     model, notes = read_model(model_file)
     if not hasattr(model, "predict"):
         raise ValueError(f"{model_file}: a {type(model).__name__} does not predict; use a model from nearkin fit")
-    model.set_params(n_jobs=jobs)
+    if explain and not (hasattr(model, "explain") or hasattr(model, "nearest_labelled")):
+        raise ValueError(f"{model_file}: a {type(model).__name__} cannot name its examples; leave out --explain")
+    if hasattr(model, "n_jobs"):
+        model.set_params(n_jobs=jobs)
     sheet = read_sheet(file, delimiter=delimiter, decimal=decimal, encoding=encoding, skip=skip)
     if vectors:
         X: Any = read_vectors(vectors, sheet)

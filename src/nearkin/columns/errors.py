@@ -1,4 +1,6 @@
-"""The error for a cell that cannot be read."""
+"""The errors for a cell, and for a line, that cannot be read."""
+
+from pathlib import Path
 
 import polars as pl
 
@@ -11,3 +13,14 @@ class CellError(ValueError):
     def __init__(self, cells: pl.Series, wrong: pl.Series, problem: str) -> None:
         self.row: int = wrong.arg_true()[0]
         super().__init__(f"column {cells.name!r}: {cells[self.row][:_SHOWN_CHARACTERS]!r} {problem}")
+
+
+class LineError(ValueError):
+    """All lines before this one may be in order."""
+
+    def __init__(self, path: Path, line: int, problem: str) -> None:
+        super().__init__(path, line, problem)
+        self.path, self.line, self.problem = path, line, problem  # which starts with its punctuation
+
+    def __str__(self) -> str:
+        return f"{self.path}, line {self.line}{self.problem}"

@@ -122,7 +122,7 @@ def read_columns(
     """
     source = X if isinstance(X, Source) else Source(X)
     require_cells(*source.shape)
-    width, forced = source.shape[1], _positions(categorical, source)
+    width, forced = source.shape[1], column_positions(categorical, source)
     values = None if forced else source.all_numbers()
     kinds, categories = list(numeric_schema(width).kinds), {}
     for column in range(width if recognise or values is None else 0):
@@ -136,7 +136,7 @@ def read_columns(
     return schema, values if values is not None and schema._only_numbers else schema._by_column(source, range(width))
 
 
-def _positions(columns: Iterable[int | str] | None, source: Source) -> set[int]:
+def column_positions(columns: Iterable[int | str] | None, source: Source) -> set[int]:
     listed = [] if columns is None else [columns] if isinstance(columns, str | Integral) else list(columns)
     width = source.shape[1]
     if len(listed) == width and all(isinstance(entry, bool | np.bool_) for entry in listed):

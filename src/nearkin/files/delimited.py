@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from nearkin.columns.errors import LineError
 from nearkin.files.layout import Layout, find_layout, offset_after, records
 
 _PANDAS_PLACEHOLDER = re.compile(r"Unnamed: \d+")
@@ -27,11 +28,16 @@ class Grid:
 def split_cells(path: Path, text: str, delimiter: str | None, skip: int | None) -> Grid:
     """Split the text of `path` into cells; empty cells are null and empty rows are left out."""
     layout = find_layout(path, text, delimiter, skip)
+    grid = split_rows(path, text, layout)
+    if grid.cells.is_empty():
+        raise ValueError(f"{path}: there is a header on line {layout.header.line} but no rows; add the data")
+    return grid
+
+
+def split_rows(path: Path, text: str, layout: Layout) -> Grid:
+    """The rows below the header, with which ``text`` begins."""
     names = _unique_names(path, layout)
     cells, lines = _split_regular(text, layout, names) or _split_carefully(path, text, layout, names)
-    if cells.is_empty():
-        raise ValueError(f"{path}: there is a header on line {layout.header.line} but no rows; add the data")
-
     nameless = [name for name, given in zip(names, layout.names, strict=True) if not given]
     padding = [name for name in nameless if _is_blank(cells[name]).all()]
     cells = cells.drop(padding)
@@ -126,9 +132,11 @@ def _split_carefully(path: Path, text: str, layout: Layout, names: list[str]) ->
     while batch := list(islice(rows, _BATCH_ROWS)):
         for row in batch:
             if len(row.cells) != len(names):
-                raise ValueError(
-                    f"{path}, line {row.line}: {len(row.cells)} cells where the header has {len(names)}; "
-                    f"correct the row, quote cells with {layout.delimiter!r}, or pass --delimiter or --skip"
+                raise LineError(
+                    path,
+                    row.line,
+                    f": {len(row.cells)} cells where the header has {len(names)}; "
+                    f"correct the row, quote cells with {layout.delimiter!r}, or pass --delimiter or --skip",
                 )
             lines.append(row.line)
         parts.append(pl.DataFrame([row.cells for row in batch], schema=schema, orient="row"))

@@ -9,6 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from nearkin.columns.errors import LineError
+
 # Commas come last: they also occur inside the numbers and names of files that use the others.
 _DELIMITERS = "\t;|,"
 _SAMPLE_RECORDS = 100
@@ -56,10 +58,10 @@ def records(
                 yield Record(line, skip + reader.line_num, cells)
             line = skip + reader.line_num + 1
     except csv.Error:
-        raise ValueError(
-            f"{path}, line {line}: a quote is not closed at the end of its cell; "
-            'close it, and write a quote inside a quoted cell as ""'
-        ) from None
+        problem = (
+            ': a quote is not closed at the end of its cell; close it, and write a quote inside a quoted cell as ""'
+        )
+        raise LineError(path, line, problem) from None
 
 
 def find_layout(path: Path, text: str, delimiter: str | None, skip: int | None) -> Layout:

@@ -10,14 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-import nearkin
 from nearkin.files.atomic import replacing
-from nearkin.files.records import pack, unpack
+from nearkin.files.records import is_ours, pack, rebuilt, unpack
 from nearkin.runtime.arrays import Array
 
 FORMAT_VERSION = 1
 _FORMAT, _MANIFEST = "nearkin model", "manifest.json"
-_ESTIMATORS = [name for name in nearkin.__all__ if name[0].isupper() and name != "NeighborIndex"]
 _MOST_GROWTH = 100  # a file is written uncompressed; one that unpacks to more than this times its size is refused
 
 
@@ -41,7 +39,7 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def write_model(content: ModelFile, path: str | os.PathLike[str]) -> None:
     model, name = content.model, type(content.model).__name__
-    if name not in _ESTIMATORS or type(model) is not getattr(nearkin, name):
+    if not is_ours(model):
         raise TypeError(f"save takes nearkin's own estimators, not a {name}: use pickle.")
     model._require_fitted()
     arrays: dict[str, Array] = {}
@@ -60,7 +58,7 @@ def write_model(content: ModelFile, path: str | os.PathLike[str]) -> None:
         "format": _FORMAT,
         "version": FORMAT_VERSION,
         "estimator": name,
-        "parameters": {key: packed(value, key) for key, value in model.get_params().items()},
+        "parameters": {key: packed(value, key) for key, value in model.get_params(deep=False).items()},
         "learned": packed(model._learned, "the training data"),
         "notes": packed(content.notes, "a note"),
     }
@@ -104,8 +102,7 @@ def _rebuild(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ModelFile:
         flat = np.frombuffer(data, dtype, math.prod(shape), stream.tell())
         return flat.reshape(shape, order="F" if by_column else "C").astype(dtype.newbyteorder("="), order="C")
 
-    if manifest["estimator"] not in _ESTIMATORS:
-        raise ValueError(f"it names the unknown estimator {manifest['estimator']!r}")
     parameters = {key: unpack(value, fetch) for key, value in manifest["parameters"].items()}
-    model = getattr(nearkin, manifest["estimator"])(**parameters)
-    return ModelFile(model._adopt(unpack(manifest["learned"], fetch)), dict(unpack(manifest["notes"], fetch)))
+    model = rebuilt(manifest["estimator"], parameters, unpack(manifest["learned"], fetch))
+    model._require_fitted()
+    return ModelFile(model, dict(unpack(manifest["notes"], fetch)))

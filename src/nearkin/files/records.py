@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+import nearkin
 from nearkin.runtime.arrays import Array
 
 # These names, and the records' field names, are part of the file format.
@@ -34,6 +35,12 @@ _RECORDS = {
         "semi.auto.vantages": "Stretched Topics Vantage",
         "semi.labeler": "Labelling",
         "semi.published": "Spread",
+        "stream.adaptive.engine": "AdaptiveEngine",
+        "stream.committees": "Member MajorityEngine QualityEngine WeightedEngine",
+        "stream.course": "Course",
+        "stream.intake": "Columns",
+        "stream.kaog": "PartsEngine",
+        "stream.particles": "ParticleEngine",
         "supervised.auto.learning": "Blend",
         "supervised.auto.panel": "Seat",
         "supervised.auto.views": "Bag Effects Plain Projected Ranked Summed",
@@ -43,6 +50,20 @@ _RECORDS = {
     }.items()
     for name in names.split()
 }
+
+
+_ESTIMATORS = [name for name in nearkin.__all__ if name[0].isupper() and name != "NeighborIndex"]
+
+
+def is_ours(model: Any) -> bool:
+    return (name := type(model).__name__) in _ESTIMATORS and type(model) is getattr(nearkin, name)
+
+
+def rebuilt(name: str, parameters: dict[str, Any], learned: Any) -> Any:
+    if name not in _ESTIMATORS:
+        raise ValueError(f"it names the unknown estimator {name!r}")
+    model = getattr(nearkin, name)(**parameters)
+    return model if learned is None else model._adopt(learned)
 
 
 def pack(value: Any, keep: Callable[[Array], str]) -> Any:
@@ -64,6 +85,9 @@ def pack(value: Any, keep: Callable[[Array], str]) -> Any:
     if dataclasses.is_dataclass(value) and type(value).__module__ == f"nearkin.{_RECORDS.get(type(value).__name__)}":
         fields = {field.name: pack(getattr(value, field.name), keep) for field in dataclasses.fields(value)}
         return {"record": [type(value).__name__, fields]}
+    if is_ours(value):
+        parts = type(value).__name__, value.get_params(deep=False), getattr(value, "_learned", None)
+        return {"estimator": pack(list(parts), keep)}
     if isinstance(value, sparse.csr_array):
         return {"sparse": pack([value.data, value.indices, value.indptr, value.shape], keep)}
     if hasattr(value, "__array__") and (array := np.asarray(value)).ndim:
@@ -96,6 +120,7 @@ def unpack(data: Any, fetch: Callable[[str], Array]) -> Any:
         "date": datetime.date.fromisoformat,
         "datetime": datetime.datetime.fromisoformat,
         "dict": dict,
+        "estimator": lambda parts: rebuilt(*parts),
         "float": float,
         "objects": lambda items: np.fromiter(items, object, len(items)),
         "sparse": _as_sparse,

@@ -15,7 +15,7 @@ import polars as pl
 
 from nearkin.columns import Kind
 from nearkin.columns.cells import as_labels, infer_column, read_as
-from nearkin.columns.errors import CellError
+from nearkin.columns.errors import CellError, LineError
 from nearkin.columns.numbers import Notation, decimal_mark_seen
 from nearkin.files.atomic import replacing
 from nearkin.files.delimited import Grid, split_cells
@@ -32,18 +32,29 @@ class Sheet:
     gives no name, such as a pandas index.
     """
 
-    def __init__(self, path: Path, grid: Grid, decimal: str | None) -> None:
+    def __init__(self, path: Path, grid: Grid, decimal: str | None, earlier: "Sheet | None" = None) -> None:
+        """``earlier`` holds rows that came before these in the same file."""
+        if decimal not in (None, ".", ","):
+            raise ValueError(f"{path}: --decimal must be '.' or ',', not {decimal!r}")
         self.path = path
         self.cells = grid.cells
         self.unnamed = grid.unnamed
         self._lines = grid.lines
         self._columns = {column.name: column for column in grid.cells}
         # Semicolons are what spreadsheets write where the comma is the decimal mark.
-        self._notation = Notation(decimal, decimal_mark_seen(grid.cells), doubt_points=grid.delimiter == ";")
+        seen = (earlier and earlier._notation.seen) or decimal_mark_seen(grid.cells)
+        self._notation: Notation = Notation(decimal, seen, doubt_points=grid.delimiter == ";")
 
     def line(self, row: int) -> int:
         """The line of the file, counted from 1, on which a data row, counted from 0, starts."""
         return int(self._lines[int(row)])
+
+    def part(self, rows: slice) -> "Sheet":
+        grid = Grid(self.cells[rows], self._lines[rows], self.unnamed, ";" if self._notation.doubt_points else ",")
+        return Sheet(self.path, grid, self._notation.stated, self)
+
+    def before(self, line: int) -> "Sheet":
+        return self.part(slice(int((self._lines < line).sum())))
 
     def has(self, name: str) -> bool:
         return any(_folded(column) == _folded(name) for column in self._columns)
@@ -102,7 +113,7 @@ class Sheet:
             with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
                 return pl.DataFrame(list(pool.map(convert, names)))
         except CellError as error:
-            raise ValueError(f"{self.path}, line {self.line(error.row)}, {error}") from None
+            raise LineError(self.path, self.line(error.row), f", {error}") from None
 
 
 def read_sheet(
@@ -115,8 +126,6 @@ def read_sheet(
 ) -> Sheet:
     """Read a CSV or TSV file, plain or gzipped, leaving its cells as text. Options as in `read_table`."""
     path = Path(path).expanduser()
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"{path}: --decimal must be '.' or ',', not {decimal!r}")
     sheet = Sheet(path, split_cells(path, read_text(path, encoding), delimiter, skip), decimal)
     _refuse_totals(sheet)
     return sheet
@@ -153,17 +162,22 @@ def read_table(
 def write_table(frame: pl.DataFrame, path: str | os.PathLike[str] | None) -> None:
     """Write UTF-8 CSV to `path`, or to standard output for None; `.tsv` gets tabs and `.gz` is gzipped."""
     if path is None:
-        _print_utf8(frame.write_csv())
+        print_utf8(frame.write_csv())
         return
     path = Path(path).expanduser()
-    data = frame.write_csv(separator="\t" if format_suffix(path) == ".tsv" else ",").encode()
-    if path.suffix.lower() == ".gz":
-        data = gzip.compress(data, compresslevel=6, mtime=0)  # No time stamp: equal tables give equal files.
+    data = as_bytes(frame, path)
     with replacing(path) as file:
         file.write(data)
 
 
-def _print_utf8(text: str) -> None:
+def as_bytes(frame: pl.DataFrame, path: Path, header: bool = True) -> bytes:
+    """In the format that the name asks for. Such pieces may follow each other in one file."""
+    data = frame.write_csv(separator="\t" if format_suffix(path) == ".tsv" else ",", include_header=header).encode()
+    # No time stamp: equal tables give equal files.
+    return gzip.compress(data, compresslevel=6, mtime=0) if path.suffix.lower() == ".gz" else data
+
+
+def print_utf8(text: str) -> None:
     if not hasattr(sys.stdout, "buffer"):  # Notebooks take text only.
         sys.stdout.write(text)
         return

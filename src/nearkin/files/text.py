@@ -15,7 +15,7 @@ _OTHER_FORMATS = {
     **dict.fromkeys((".zip", ".bz2", ".xz", ".zst"), "archives other than gzip"),
     ".arff": "ARFF files",
 }
-_GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MAGIC = b"\x1f\x8b"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
 _ARFF_OPENING = re.compile(r"^@relation\s", re.IGNORECASE | re.MULTILINE)
 _OPENING_LENGTH = 8192
@@ -33,25 +33,31 @@ def read_text(path: Path, encoding: str | None) -> str:
     """The text of a plain or gzipped file, without its byte-order mark."""
     format_suffix(path)
     data = path.read_bytes()
-    if data.startswith(_GZIP_MAGIC):
+    if data.startswith(GZIP_MAGIC):
         try:
             data = gzip.decompress(data)
         except (OSError, EOFError, zlib.error) as error:
             raise ValueError(f"{path}: the gzip data is damaged or cut short; copy the file again") from error
-    text = _decode(path, data, encoding).removeprefix("\ufeff")
+    return opening_text(path, data, encoding)[0]
+
+
+def opening_text(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text of a file's first bytes, or all, and their encoding."""
+    text, encoding = _decode(path, data, encoding)
+    text = text.removeprefix("\ufeff")
     opening = text[:_OPENING_LENGTH]
     # Exports leave the odd NUL in a cell; about one byte in ten of binary data is a control character.
     if len(_CONTROL_CHARACTER.findall(opening)) > max(1, len(opening) // 50):
         raise _not_text(path)
     if _ARFF_OPENING.search(opening):
         raise ValueError(f"{path}: ARFF and KEEL files are not supported; use CSV or TSV")
-    return text
+    return text, encoding
 
 
-def _decode(path: Path, data: bytes, encoding: str | None) -> str:
+def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
     if encoding is not None:
         try:
-            return data.decode(encoding)
+            return data.decode(encoding), encoding
         except LookupError:
             raise ValueError(f"{path}: unknown --encoding {encoding!r}; try utf-8 or cp1252") from None
         except UnicodeDecodeError as error:
@@ -64,7 +70,7 @@ def _decode(path: Path, data: bytes, encoding: str | None) -> str:
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
     if decoded.unicode_markup is None or decoded.original_encoding == "latin-1":
         raise _not_text(path)
-    return decoded.unicode_markup if data else ""
+    return decoded.unicode_markup if data else "", decoded.original_encoding or "utf-8"
 
 
 def _not_text(path: Path) -> ValueError:

@@ -32,6 +32,11 @@ class OptimalGraph:
         )
 
 
+def neighbour_says(parts: Array, purity: Array, k: Array, vote: str) -> Array:
+    """What each neighbour adds to its class, given the parts of each query's neighbours, nearest first."""
+    return purity[parts] * ((np.arange(parts.shape[1]) < k[parts]) / k[parts] if vote == "own" else 1)
+
+
 def optimal_graph(index: NeighborIndex, codes: Array, k_max: int, threads: int) -> OptimalGraph:
     count = len(codes)
     k_max = min(k_max, count - 1)

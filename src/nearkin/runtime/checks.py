@@ -4,6 +4,13 @@ from numbers import Integral, Real
 from typing import Any
 
 
+def checked_choice(value: Any, name: str, *choices: str) -> str:
+    if not (isinstance(value, str) and value in choices):
+        spelled = [f'"{choice}"' for choice in choices]
+        raise ValueError(f"{name} must be {', '.join(spelled[:-1])} or {spelled[-1]}, not {value!r}.")
+    return value
+
+
 def checked_count(value: Any, name: str) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")

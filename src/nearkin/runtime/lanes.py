@@ -221,6 +221,17 @@ def ascending(typer: Any, block: Any) -> Any:
 
 
 @primitive
+def inserted(typer: Any, ordered: Any, number: Any) -> Any:
+    """One vector in rising order, with the number in its place and the largest gone. None may be NaN."""
+
+    def emit(builder: Any, vector: Any, repeated: Any) -> Any:
+        before = shuffle(builder, vector, repeated, [ordered.width, *range(ordered.width - 1)])
+        return _pick("<")(builder, vector, _pick(">")(builder, before, repeated))
+
+    return _lanewise(emit, ordered, number)
+
+
+@primitive
 def bits(typer: Any, mask: Any) -> Any:
     """One vector of comparisons as an integer, with bit i for lane i."""
 

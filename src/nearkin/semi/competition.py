@@ -12,17 +12,11 @@ from nearkin.graph.weights import Weighting
 from nearkin.particles.competition import Stopping, compete, line_up
 from nearkin.particles.walk import rules_for
 from nearkin.runtime.arrays import Array, grouped
-from nearkin.runtime.checks import checked_count, checked_radius, checked_share
+from nearkin.runtime.checks import checked_choice, checked_count, checked_radius, checked_share
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import map_threads
 from nearkin.semi.published import Outcome, PublishedLabeler
 from nearkin.semi.terrain import Labels, Terrain
-
-_CHOICES = {
-    "distance_tables": ("auto", "particle", "team"),
-    "stopping": ("doubling", "published"),
-    "output": ("accumulated", "domination"),
-}
 
 
 class ParticleCompetition(PublishedLabeler):
@@ -96,9 +90,9 @@ class ParticleCompetition(PublishedLabeler):
         return Weighting("gaussian")  # for smoothing and for new rows; the walk takes a table's edges as equal
 
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
-        for name, choices in _CHOICES.items():
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        checked_choice(self.distance_tables, "distance_tables", "auto", "particle", "team")
+        checked_choice(self.stopping, "stopping", "doubling", "published")
+        checked_choice(self.output, "output", "accumulated", "domination")
         if self.smoothing:
             checked_count(self.smoothing, "smoothing, unless None or 0,")
         k, random, homes = self._k(terrain.n_nodes), generator(self.random_state), terrain.nodes[labels.rows]

@@ -10,9 +10,8 @@ from sklearn.base import ClassifierMixin
 
 from nearkin.columns.sources import require_width
 from nearkin.columns.targets import UNLABELLED, encode_few_labels
-from nearkin.graph.neighbors import fair_lists
+from nearkin.graph.interpolation import weighted_means
 from nearkin.graph.networks import nearest_sources, read_links
-from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.checks import checked_count
 from nearkin.runtime.threads import thread_count
@@ -94,35 +93,6 @@ def nearest_classes(terrain: Terrain, labels: Labels, by_hops: Array, threads: i
     return classes
 
 
-def interpolated(index: NeighborIndex, table: Array, queries: Any, k: int, weighting: Weighting, threads: int) -> Array:
-    """The weighted mean of the rows of ``table`` at each query's neighbours (Delalleau, Bengio and Le Roux, 2005).
-
-    A query that equals a fitted row, or is so far off that every weight is 0, takes its nearest row alone.
-    """
-    lists = fair_lists(index.search, queries, k, threads)
-    weights, lengths = lists.weighted(weighting, len(table)), np.diff(lists.starts)
-    firsts = lists.starts[:-1][lengths > 0]
-    alone = (lists.distances[firsts] == 0) | (weights.data[firsts] < 1e-200)
-    weights.data[np.repeat(alone, lengths[lengths > 0])] = 0
-    weights.data[firsts[alone]] = 1
-    return _mean_of(weights, table)
-
-
-def pooled(index: NeighborIndex, table: Array) -> Array:
-    """With the mean of each set of equal rows at the first of them."""
-    if index.search.n_points == len(index):
-        return table
-    firsts, sums = index.search.copies.first_of_each(), np.zeros_like(table)
-    np.add.at(sums, firsts, table)
-    return sums / np.maximum(np.bincount(firsts, minlength=len(table)), 1)[:, None]
-
-
-def _mean_of(weights: Any, table: Array) -> Array:
-    sums = weights @ table
-    totals = sums.sum(axis=1, keepdims=True)
-    return np.where(totals > 0, sums / np.maximum(totals, 1e-300), 1 / table.shape[1])
-
-
 class Labeler(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
     """Its record has a ``labelling`` and, if it was fitted on one, the ``network``."""
 
@@ -182,7 +152,7 @@ class Labeler(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
         else:
             links = read_links(X)
             require_width(links.shape[1], self.n_features_in_, type(self).__name__)
-            table = _mean_of(links, self.label_distributions_)
+            table = weighted_means(links, self.label_distributions_)
         table = table * self._nudges
         return table / table.sum(axis=1, keepdims=True)
 

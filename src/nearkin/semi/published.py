@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from nearkin.columns.matrices import is_canonical
+from nearkin.graph.interpolation import interpolated, pooled
 from nearkin.graph.neighbors import default_neighbors
 from nearkin.graph.networks import Hops, fill_from_neighbours
 from nearkin.graph.weights import Weighting
@@ -15,7 +16,7 @@ from nearkin.runtime.checks import checked_count, checked_radius
 from nearkin.search.estimator import MetricEstimator
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import Space, read_rows
-from nearkin.semi.labeler import Labeler, Labelling, interpolated, nearest_classes, pooled, settled
+from nearkin.semi.labeler import Labeler, Labelling, nearest_classes, settled
 from nearkin.semi.terrain import Labels, Terrain, labels_of, nearest_terrain, network_terrain, radius_terrain
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from nearkin.columns.targets import encode_labels
 from nearkin.graph.associated import tie_order
-from nearkin.graph.optimal import OptimalGraph, optimal_graph
+from nearkin.graph.optimal import OptimalGraph, neighbour_says, optimal_graph
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.checks import checked_count
+from nearkin.runtime.checks import checked_choice, checked_count
 from nearkin.runtime.threads import over_rows, thread_count
 from nearkin.search.copies import Copies, all_different
 from nearkin.search.lists import nearest_rows
@@ -88,8 +88,7 @@ class KAOGClassifier(ClassVoter):
     def fit(self, X: Any, y: Any) -> Self:
         """Rows labelled None, NaN or "" are left out."""
         k_max, threads = checked_count(self.k_max, "k_max"), thread_count(self.n_jobs)
-        if self.vote not in ("own", "shared"):
-            raise ValueError(f'vote must be "own" or "shared", not {self.vote!r}.')
+        checked_choice(self.vote, "vote", "own", "shared")
         rows = read_rows(X, self.metric, self.categorical, self.scale)
         classes, codes = encode_labels(y, len(rows))
         order = tie_order(codes, self.ties, self.random_state)
@@ -126,20 +125,18 @@ class KAOGClassifier(ClassVoter):
         self._voting = self._reach[graph.parts] > 0
         if not self._voting.all():
             self._index = self._index.restricted(self._voting)
-        self._ranks = np.arange(min(self._reach.max(), len(self._index)))
+        self._most_k = int(min(self._reach.max(), len(self._index)))
         self._pooled = all_different(len(examples.rows))  # equal rows may lie in different components
         self._ballots = class_ballots(self._pooled, examples.targets, examples.weights)
         self._classes = Classes(np.ones(len(self.classes_)), np.zeros(len(self.classes_)))
 
     def _each_poll(self, queries: Any, consume: Callable[[Poll], Result], threads: int) -> tuple[list[Result], Copies]:
-        k = len(self._ranks)
+        k = self._most_k
         distances, neighbours = nearest_rows(self._index.search, queries, k, threads)
 
         def poll(part: slice) -> Result:
             parts = self._learned.graph.parts[neighbours[part]]
-            weights = self._purity[parts]
-            if self.vote == "own":
-                weights *= (self._ranks < self._reach[parts]) / self._reach[parts]
+            weights = neighbour_says(parts, self._purity, self._reach, self.vote)
             starts = np.arange(len(parts) + 1) * k
             asking, rows = np.arange(part.start, part.stop, dtype=np.int32), neighbours[part].astype(np.int32)
             return consume(Poll(asking, starts, starts[1:], rows.ravel(), distances[part].ravel(), weights.ravel()))

@@ -8,13 +8,14 @@ import numpy as np
 from nearkin.columns.intake import Contents, Intake
 from nearkin.columns.levels import Leveling
 from nearkin.columns.matrices import is_canonical
+from nearkin.graph.interpolation import interpolated, pooled
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import serial_blas
 from nearkin.search.index import NeighborIndex
 from nearkin.semi.auto.council import convene, graph_answers, sharpened
 from nearkin.semi.auto.vantages import WEIGHTING, Survey, Vantage, survey_of
-from nearkin.semi.labeler import Labeler, Labelling, interpolated, nearest_classes, pooled, settled
+from nearkin.semi.labeler import Labeler, Labelling, nearest_classes, settled
 from nearkin.semi.terrain import labels_of
 from nearkin.supervised.auto.estimators import AutoClassifier
 from nearkin.supervised.auto.learning import Blend

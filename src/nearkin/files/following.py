@@ -1,0 +1,85 @@
+"""A table of any length, as one sheet after another."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from nearkin.columns.errors import LineError
+from nearkin.files.arrivals import arriving_text
+from nearkin.files.delimited import split_cells, split_rows
+from nearkin.files.layout import Layout, find_layout, offset_after
+from nearkin.files.tables import Sheet
+
+_LONGEST_ROW = 1 << 22  # characters
+
+
+def _count_lines(text: str) -> int:
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+
+
+def _end_of_rows(text: str, delimiter: str) -> int:
+    """Where the last whole row ends. A line end within quotes ends none, and a last CR may be half of a CRLF."""
+    end = len(text)
+    if '"' in text:
+        for cell in re.finditer(rf'(?<![^{re.escape(delimiter)}\r\n])"(?:[^"]+|"")*+("?)', text):
+            end = end if cell.group(1) else cell.start()
+            if cell.group(1) and text.find("\n", cell.end()) < 0 and text.find("\r", cell.end(), -1) < 0:
+                end = min(end, cell.start())
+                break
+    stop = max(text.rfind("\n", 0, end), text.rfind("\r", 0, min(end, len(text) - 1))) + 1
+    return stop if end == len(text) or not stop else _end_of_rows(text[:stop], delimiter)
+
+
+class Follower:
+    """The layout comes from the first rows. Before an error about a line, all rows above it are given."""
+
+    def __init__(
+        self, path: Path, delimiter: str | None, decimal: str | None, encoding: str | None, skip: int | None
+    ) -> None:
+        self.path, self._delimiter, self._decimal, self._encoding, self._skip = path, delimiter, decimal, encoding, skip
+
+    def sheets(self, should_stop: Callable[[], bool]) -> Iterator[Sheet | None]:
+        """None comes now and then while a pipe is silent."""
+        layout, text = None, ""
+        self._latest: Sheet | None = None
+        for piece in arriving_text(self.path, self._encoding, should_stop):
+            text += piece
+            if layout is None and piece:
+                end = _end_of_rows(text, self._delimiter or ",;\t|")
+                if len(text[offset_after(text, self._skip or 0) : end].strip().splitlines()) > 1:  # a header and a row
+                    layout, text = self._begin(text, end)
+            if layout and piece and (end := _end_of_rows(text, layout.delimiter)):
+                yield from self._split(text[:end], layout)
+                text = text[end:]
+            if len(text) > _LONGEST_ROW:
+                line = self._lines_done + 1 if layout else 1
+                raise LineError(self.path, line, f": a row of over {_LONGEST_ROW:,} characters; is a quote not closed?")
+            if not piece:
+                yield None
+        if should_stop():
+            return
+        if layout is None:
+            layout, text = self._begin(text, len(text))
+        yield from self._split(text, layout)
+        if self._latest is None:
+            split_cells(self.path, self._head, self._delimiter, self._skip)  # which says that there are no rows
+
+    def _begin(self, text: str, end: int) -> tuple[Layout, str]:
+        layout = find_layout(self.path, text[:end], self._delimiter, self._skip)
+        start, self._lines_done = offset_after(text, layout.header.last_line), layout.header.last_line
+        self._head = text[:start]
+        return layout, text[start:]
+
+    def _split(self, text: str, layout: Layout) -> Iterator[Sheet]:
+        shift = self._lines_done - layout.header.last_line
+        try:
+            grid = split_rows(self.path, self._head + text, layout)
+        except LineError as error:
+            if sound := text[: offset_after(text, max(error.line - layout.header.last_line - 1, 0))]:
+                yield from self._split(sound, layout)
+            raise LineError(self.path, error.line + shift, error.problem) from None
+        self._lines_done += _count_lines(text)
+        if not grid.cells.is_empty():
+            self._latest = Sheet(self.path, replace(grid, lines=grid.lines + shift), self._decimal, self._latest)
+            yield self._latest
