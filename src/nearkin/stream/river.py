@@ -1,17 +1,20 @@
 """River's face on a stream method."""
 
 import copy
+from collections.abc import Sequence
 from datetime import date
-from math import inf, nan
+from math import inf, isfinite, nan
 from numbers import Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from nearkin.columns.sources import Source, is_gap
-from nearkin.stream.adaptive.engine import AdaptiveEngine, OneByOne
+from nearkin.stream.adaptive.engine import AdaptiveEngine
 from nearkin.stream.adaptive.estimator import AdaptiveKNN
+from nearkin.stream.adaptive.single import OneByOne
 from nearkin.stream.course import require_few_classes
 from nearkin.stream.estimator import StreamClassifier
 from nearkin.stream.intake import MOST_COLUMNS, Columns, category_code
@@ -45,9 +48,15 @@ class RiverClassifier(base.Classifier):
         }
         self._codes = {label: code for code, label in enumerate(self._course.labels.tolist())}
         self._desk: Any = None
+        self._take: Any = None
+        self._prepare()
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_desk": None}  # it shares arrays with the engine, which a copy would not
+        return self.__dict__ | {"_desk": None}  # it points into the engine's arrays
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._prepare()
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Any:
         if include_attributes:
@@ -61,12 +70,12 @@ class RiverClassifier(base.Classifier):
 
     @property
     def learner(self) -> Any:
-        """The copy that has learned, for its attributes, or to `save` it."""
-        course, names = self._course, tuple(self._keys)
+        """A snapshot of what it has learned, as a nearkin estimator: for its attributes, or to `save` it."""
+        course, names = copy.deepcopy(self._course), tuple(self._keys)
         course.columns = Columns(names if all(isinstance(name, str) for name in names) else None, tuple(self._kinds))
         labels = list(self._codes)
         course.labels = np.array(labels, object if any(isinstance(label, str) for label in labels) else None)
-        return self._learner._adopt(course)
+        return clone(self._learner)._adopt(course)
 
     def _kind(self, key: Any, value: Any) -> Any:
         if is_gap(value):
@@ -107,47 +116,64 @@ class RiverClassifier(base.Classifier):
             kinds[keys[key]] = kinds[keys[key]] or self._kind(key, value)
         return keys, kinds
 
+    def _plain_cells(self, x: dict[Any, Any]) -> Sequence[float] | None:
+        """The quick way, for a row of finite numbers under the usual keys."""
+        if self._take and len(x) == len(self._kinds) and type(x) is dict:
+            try:
+                cells = self._take(x)
+                return cells if isfinite(sum(cells)) else None
+            except (KeyError, TypeError):
+                pass
+        return None
+
+    def _prepare(self) -> None:
+        engine, self._labels = self._course.engine, list(self._codes)
+        self._schema = Columns(tuple(map(str, self._keys)), tuple(self._kinds)).schema
+        if isinstance(engine, AdaptiveEngine):
+            self._desk = OneByOne(engine, len(self._codes))
+            self._take = itemgetter(*self._keys) if len(self._keys) > 1 and set(self._kinds) == {"number"} else None
+
     def learn_one(self, x: dict[Any, Any], y: Any) -> None:
+        if (cells := self._plain_cells(x)) and (code := self._codes.get(y)) is not None:
+            return self._desk.learn(cells, code)
         keys, kinds, engine = self._keys, self._kinds, self._course.engine
         if None in kinds or not x.keys() <= keys.keys():
             keys, kinds = self._with_new_keys(x)
-        cells = self._cells(x, keys, kinds)
-        code = -1 if is_gap(y) else self._codes.get(y, len(self._codes))
+        cells, code = self._cells(x, keys, kinds), -1 if is_gap(y) else self._codes.get(y, len(self._codes))
         require_few_classes(code + 1)
         if not isinstance(engine, AdaptiveEngine):
             engine.check(np.array([cells], np.float64), Columns(tuple(map(str, keys)), tuple(kinds)).schema)
-        if kinds != self._kinds:
-            self._keys, self._kinds, self._desk = keys, kinds, None
-            engine.describe_columns(np.array([kind == "category" for kind in kinds]))
-        if code == len(self._codes):
-            self._codes[y], self._desk = code, None
-        if isinstance(engine, AdaptiveEngine):
-            self._at_desk(engine).learn(cells, code)
+        if kinds != self._kinds or code == len(self._codes):
+            self._keys, self._kinds = keys, kinds
+            self._codes |= {y: code} if code >= 0 else {}
+            engine.describe_columns(np.array([kind == "category" for kind in kinds], np.bool_))
+            self._prepare()
+        if self._desk:
+            self._desk.learn(cells, code)
         else:
             engine.learn(np.array([cells], np.float64), np.array([code], np.int32))
-
-    def _at_desk(self, engine: AdaptiveEngine) -> OneByOne:
-        self._desk = self._desk or OneByOne(engine, len(self._codes))
-        return self._desk
 
     def predict_proba_one(self, x: dict[Any, Any], **kwargs: Any) -> dict[Any, float]:
         if not self._codes:
             return {}
-        cells, engine = self._cells(x, self._keys, self._kinds), self._course.engine
-        if isinstance(engine, AdaptiveEngine):
-            chances = self._at_desk(engine).probabilities(cells)
+        cells, engine = self._plain_cells(x) or self._cells(x, self._keys, self._kinds), self._course.engine
+        if self._desk:
+            chances = self._desk.probabilities(cells)
         else:
-            engine.check(
-                rows := np.array([cells], np.float64), Columns(tuple(map(str, self._keys)), tuple(self._kinds)).schema
-            )
+            engine.check(rows := np.array([cells], np.float64), self._schema)
             chances = engine.probabilities(rows)[0].tolist()
         total = sum(chances)
-        return {label: chance / total for label, chance in zip(self._codes, chances, strict=True)}
+        return {label: chance / total for label, chance in zip(self._labels, chances, strict=True)}
+
+    def predict_one(self, x: dict[Any, Any], **kwargs: Any) -> Any:
+        if self._desk and self._codes:
+            return self._labels[self._desk.predict(self._plain_cells(x) or self._cells(x, self._keys, self._kinds))]
+        return super().predict_one(x)
 
 
 def as_river(model: Any = None) -> RiverClassifier:
     """A river classifier, for its pipelines and ``progressive_val_score``; by default of an `AdaptiveKNN`.
 
-    It learns on a copy of ``model``, which ``.learner`` gives.
+    It learns on a copy of ``model``, of which ``.learner`` gives a snapshot.
     """
     return RiverClassifier(model)

@@ -4,5 +4,5 @@
 ``trends``    linear and additive scores, for what neighbours learn slowly
 ``blend``     the filter, and the record of which window is best
 ``loop``      predicting and learning, row after row
-``engine``    the state, and ``estimator`` the public class
+``engine``    the state; ``single`` serves it one row at a time, and ``estimator`` is the public class
 """

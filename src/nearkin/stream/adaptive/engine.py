@@ -1,7 +1,6 @@
 """AdaptiveKNN's state."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -167,39 +166,3 @@ class AdaptiveEngine(Engine):
             until = last if stop == len(rows) else int(known[stop])
             self.work(desk, frozen(rows), codes, known, slice(start, stop), (learned, until), answers)
             learned = until
-
-
-class OneByOne:
-    """Single rows without any setting up. A row that was just predicted is learned without a second search.
-
-    It is valid until the engine gets new columns or classes.
-    """
-
-    def __init__(self, engine: AdaptiveEngine, n_classes: int) -> None:
-        engine.make_room(n_classes)
-        self._row, self._code, self._answers = (
-            np.empty((1, engine.width)),
-            np.zeros(1, np.int32),
-            new_answers(1, n_classes),
-        )
-        window, self._predicted = Window(engine.points, engine.codes, engine.facts), list[float]()
-        self._run = partial(
-            run_rows,
-            window,
-            engine.counters,
-            engine.shifts,
-            engine.new_desk(1),
-            frozen(self._row),
-            self._code,
-            np.zeros(1, np.int64),
-        )
-
-    def probabilities(self, cells: list[float]) -> list[float]:
-        self._row[0] = self._predicted = cells
-        self._run(0, 1, 0, 0, self._answers)
-        return self._answers.chances[0].tolist()
-
-    def learn(self, cells: list[float], code: int) -> None:
-        is_predicted = cells == self._predicted and len(cells) > 0
-        self._row[0], self._code[0], self._predicted = cells, code, []
-        self._run(int(is_predicted), 1, 0, 1, self._answers)
