@@ -24,6 +24,9 @@ SUITES = [
     "auditing",
     "streams",
     "streaming",
+    "hierarchies",
+    "sepcop",
+    "clustering",
 ]
 
 
@@ -46,6 +49,7 @@ def main():
     parser.add_argument("--networks", type=Path, help="folder of NAME.edges.csv and NAME.nodes.csv (id, class)")
     parser.add_argument("--streams", type=Path, help="folder of the CSV streams that benchmarks/drifting.py names")
     parser.add_argument("--cache", type=Path, help="folder in which to keep river's accuracies between runs")
+    parser.add_argument("--clusters", type=Path, help="folder of CSV point sets whose `class` is 0 for noise")
     parser.add_argument("--rows", type=int, default=5000, help="rows of each table for the grid-searched peers")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--only", default="", help="only the data sets whose name contains this")

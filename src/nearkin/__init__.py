@@ -7,6 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nearkin.cluster.auto.estimator import AutoClusterer as AutoClusterer
+    from nearkin.cluster.communities import ParticleCommunities as ParticleCommunities
+    from nearkin.cluster.cop import best_partition as best_partition
+    from nearkin.cluster.cop import cop_index as cop_index
+    from nearkin.cluster.hierarchy import linkage as linkage
+    from nearkin.cluster.sepcop import SEPCOP as SEPCOP
     from nearkin.evaluation.prequential import prequential as prequential
     from nearkin.files.models import load as load
     from nearkin.files.models import save as save
@@ -47,6 +53,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "AdaptiveKNN": "stream.adaptive.estimator",
     "AutoClassifier": "supervised.auto.estimators",
+    "AutoClusterer": "cluster.auto.estimator",
     "AutoLabeler": "semi.auto.estimator",
     "AutoRegressor": "supervised.auto.estimators",
     "CNN": "reduction.selectors",
@@ -66,15 +73,20 @@ _HOMES = {
     "LabelSpreading": "semi.diffusers",
     "NeighborIndex": "search.index",
     "NeighborsTransformer": "search.transformer",
+    "ParticleCommunities": "cluster.communities",
     "ParticleCompetition": "semi.competition",
     "ParticleStream": "stream.particles",
     "PoissonLearning": "semi.diffusers",
     "SEA": "stream.ensembles",
+    "SEPCOP": "cluster.sepcop",
     "WCEA": "stream.ensembles",
     "as_river": "stream.river",
     "audit_labels": "semi.audit.verdicts",
+    "best_partition": "cluster.cop",
+    "cop_index": "cluster.cop",
     "find_duplicates": "semi.duplicates",
     "k_associated_graph": "graph.associated",
+    "linkage": "cluster.hierarchy",
     "load": "files.models",
     "neighbor_graph": "graph.neighbors",
     "prequential": "evaluation.prequential",

@@ -16,7 +16,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from nearkin import (
     ENN,
     GLVQ,
+    SEPCOP,
     AutoClassifier,
+    AutoClusterer,
     AutoLabeler,
     AutoRegressor,
     HarmonicPropagation,
@@ -24,6 +26,7 @@ from nearkin import (
     KNNClassifier,
     KNNRegressor,
     NeighborsTransformer,
+    ParticleCommunities,
     ParticleCompetition,
     load,
     save,
@@ -53,6 +56,9 @@ MODELS = [
     (AutoLabeler(network=True), WIDE @ WIDE.T, LABELS),
     (HarmonicPropagation(metric="heom"), TABLE, LABELS),
     (ParticleCompetition(network=True), WIDE @ WIDE.T, LABELS),
+    (AutoClusterer(), TABLE.assign(note=messages(60)[0]), None),
+    (SEPCOP(min_cluster_size=3), NUMBERS, None),
+    (ParticleCommunities(), NUMBERS, None),
     (ENN(), NUMBERS, NUMBERS[:, 0] > 0),
     (NeighborsTransformer(radius=np.inf, metric="pearson"), NUMBERS, None),
 ]
@@ -61,6 +67,8 @@ MODELS = [
 def answers(model, X):
     if hasattr(model, "transform"):
         return model.transform(X).toarray().tolist()
+    if hasattr(model, "labels_"):
+        return model.predict(X[::-1]) if hasattr(model, "predict") else model.memberships_
     if hasattr(model, "transduction_"):
         return model.predict_proba(X), model.nearest_labelled()
     if hasattr(model, "fit_resample"):

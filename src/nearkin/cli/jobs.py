@@ -84,6 +84,10 @@ class Job:
         return summary | {"target": self.labels.name}, lines
 
 
+def target_labels(sheet: Sheet, target: str | None) -> pl.Series:
+    return sheet.labels(target) if target else pl.Series("", [None] * sheet.cells.height, pl.String)
+
+
 def read_job(
     sheet: Sheet,
     target: str | None,
@@ -93,8 +97,8 @@ def read_job(
     vectors: Path | None,
     needs_labels: bool = True,
 ) -> Job:
-    target = sheet.find(target) if target else ""
-    labels = sheet.labels(target) if target else pl.Series("", [None] * sheet.cells.height, pl.String)
+    labels = target_labels(sheet, target)
+    target = labels.name
     task, labels = _read_target(sheet, target, task) if needs_labels or labels.count() else ("classification", labels)
     left_out = [*left_out, *(name for name in sheet.unnamed if name not in (target, *left_out))]
     if vectors:
@@ -125,6 +129,13 @@ def read_labelling_job(
     if edges is None:
         left_out = columns_left_out(sheet, ignore, id_column)
         return read_job(sheet, target, "classification", left_out, categorical, vectors, False), id_column
+    return read_network_job(sheet, labels, id_column, vectors, edges)
+
+
+def read_network_job(
+    sheet: Sheet, labels: pl.Series, id_column: str | None, vectors: Path | None, edges: Path
+) -> tuple[Job, str]:
+    target = labels.name
     if vectors:
         raise ValueError("--edges and --vectors each say which rows are near; give only one")
     from nearkin.files.networks import node_ids, read_adjacency

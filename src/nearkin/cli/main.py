@@ -11,6 +11,7 @@ import typer
 
 import nearkin
 from nearkin.cli.audit import audit
+from nearkin.cli.cluster import cluster
 from nearkin.cli.demo import demo
 from nearkin.cli.duplicates import duplicates
 from nearkin.cli.fit import fit
@@ -23,7 +24,7 @@ from nearkin.cli.stream import stream
 app = typer.Typer(
     rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (demo, fit, predict, label, audit, duplicates, reduce, stream):
+for command in (demo, fit, predict, label, audit, duplicates, reduce, cluster, stream):
     app.command()(command)
 
 

@@ -65,3 +65,9 @@ def fit_scaling(scale: str, values: Array, is_category: Array, weights: Array) -
         too_rare = np.sort(sizes)[-_MOST_INDICATORS - 1] if len(sizes) > _MOST_INDICATORS else -1
         indicators += [(position, code) for code in np.flatnonzero(sizes > too_rare)] or [(position, -2)]
     return Scaling(positions, means, shifts, units, np.array(indicators, np.int64).reshape(-1, 2))
+
+
+def share_a_unit(spreads: Array) -> bool:
+    """Whether columns with these spreads are likely coordinates, whose distances scaling would distort."""
+    varied = spreads[spreads > 0]
+    return not len(varied) or bool(varied.max() <= 6 * np.quantile(varied, 0.3, method="lower"))

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from nearkin.files.delimited import Grid
 from nearkin.files.tables import Sheet
 
 _END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
@@ -23,15 +24,20 @@ def node_ids(nodes: Sheet, id_column: str) -> pl.Series:
     return ids
 
 
-def read_adjacency(edges: Sheet, ids: pl.Series) -> Any:
-    """The ends are the columns source and target, or the first two. A repeated edge keeps its largest weight."""
+def _columns(edges: Sheet, ids: pl.Series) -> tuple[dict[str, str], list[str]]:
+    """All by their folded names, and the ends: source and target, or the first two."""
     columns = [name for name in edges.cells.columns if name not in edges.unnamed]
     by_name = {name.strip().lower(): name for name in columns}
     named = [[by_name[name] for name in pair] for pair in _END_NAMES if set(pair) <= set(by_name)]
     ends = named[0] if named else columns[:2]
     if len(ends) < 2 or (not named and all(name.strip() in ids for name in ends)):
         raise ValueError(f"{edges.path}: expected a header such as source,target above two columns of ids")
-    positions = []
+    return by_name, ends
+
+
+def read_adjacency(edges: Sheet, ids: pl.Series) -> Any:
+    """A repeated edge keeps its largest weight."""
+    (by_name, ends), positions = _columns(edges, ids), []
     for name in ends:
         cells = edges.labels(name)
         positions.append(cells.replace_strict(ids, np.arange(len(ids)), default=None, return_dtype=pl.Int32))
@@ -43,6 +49,13 @@ def read_adjacency(edges: Sheet, ids: pl.Series) -> Any:
     links = pl.DataFrame({"start": positions[0], "end": positions[1], "weight": _weights(edges, by_name, ends)})
     starts, stops, weights = links.group_by("start", "end").max().get_columns()
     return sparse.csr_array((weights.to_numpy(), (starts.to_numpy(), stops.to_numpy())), (len(ids), len(ids)))
+
+
+def nodes_of(edges: Sheet) -> Sheet:
+    """A table of the ids that the edges name, in the order of their first mention."""
+    ends = pl.DataFrame([edges.labels(name) for name in _columns(edges, pl.Series([], dtype=pl.String))[1]])
+    ids = ends.select(id=pl.concat_list(pl.all()).explode()).drop_nulls().unique(maintain_order=True)
+    return Sheet(edges.path, Grid(ids, pl.int_range(len(ids), eager=True), [], ","), None)
 
 
 def _weights(edges: Sheet, by_name: dict[str, str], ends: list[str]) -> Any:

@@ -17,6 +17,9 @@ from nearkin.runtime.arrays import Array
 _RECORDS = {
     name: module
     for module, names in {
+        "cluster.auto.estimator": "Grouping",
+        "cluster.communities": "Communities",
+        "cluster.sepcop": "Cut",
         "columns.bags": "Vocabulary",
         "columns.intake": "Intake",
         "columns.levels": "Leveling",
@@ -32,7 +35,7 @@ _RECORDS = {
         "search.spaces.sparse": "SparseSpace",
         "search.transformer": "Indexed",
         "semi.auto.estimator": "Consensus",
-        "semi.auto.vantages": "Stretched Topics Vantage",
+        "semi.auto.vantages": "Vantage",
         "semi.labeler": "Labelling",
         "semi.published": "Spread",
         "stream.adaptive.engine": "AdaptiveEngine",
@@ -43,7 +46,7 @@ _RECORDS = {
         "stream.particles": "ParticleEngine",
         "supervised.auto.learning": "Blend",
         "supervised.auto.panel": "Seat",
-        "supervised.auto.views": "Bag Effects Plain Projected Ranked Summed",
+        "supervised.auto.views": "Bag Effects Plain Projected Ranked Stretched Summed Topics",
         "supervised.kaog": "Components",
         "supervised.knn": "Neighborhood",
         "supervised.voter": "Examples",

@@ -109,3 +109,24 @@ def fill_from_neighbours(graph: Any, table: Array) -> None:
         nearest = nearest_sources(graph, sources).sources[:, 0]
         wanting = np.flatnonzero(~known & (nearest >= 0))
         table[wanting] = table[sources[nearest[wanting]]]
+
+
+def by_majority(graph: Any, labels: Array, rounds: int) -> Array:
+    """Each node takes its neighbours' heaviest label, so many times. -1 is none, and a tie keeps its own."""
+    edges, sums = edges_of(graph), np.zeros(labels.max() + 2)
+    for _ in range(rounds):
+        _take_majorities(edges, labels.astype(np.int64), sums, labels := labels.astype(np.int64))
+    return labels
+
+
+@kernel
+def _take_majorities(edges: Edges, labels: Array, sums: Array, taken: Array) -> None:
+    for node in range(len(labels)):
+        own, best = range(edges.starts[node], edges.starts[node + 1]), labels[node]
+        for edge in own:
+            sums[labels[edges.ends[edge]]] += edges.weights[edge] * (labels[edges.ends[edge]] >= 0)
+        for edge in own:
+            best = labels[edges.ends[edge]] if sums[labels[edges.ends[edge]]] > sums[best] else best
+        for edge in own:
+            sums[labels[edges.ends[edge]]] = 0
+        taken[node] = best

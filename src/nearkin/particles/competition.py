@@ -70,3 +70,9 @@ def compete(
     while level - before >= stopping.tolerance and done < most:
         before, level = level, level_after(2 * done)
     return done
+
+
+def overlap_of(memberships: Array) -> Array:
+    """Each row's second largest share over its largest."""
+    leaders = np.sort(memberships, axis=1)[:, -2:]
+    return leaders[:, 0] / leaders[:, 1] if memberships.shape[1] > 1 else np.zeros(len(leaders))

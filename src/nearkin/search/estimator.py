@@ -33,6 +33,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return hasattr(self, "_learned")
 
 
+def with_network_tags(tags: Any, network: bool) -> Any:
+    if network:
+        tags.input_tags.pairwise = tags.input_tags.positive_only = tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = False
+    return tags
+
+
 class MetricEstimator(Estimator):
     metric: Any
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from nearkin.columns.targets import UNLABELLED, NoLabelError, encode_few_labels
 from nearkin.graph.diffusion import Diffusion
+from nearkin.graph.terrain import Terrain
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count
 from nearkin.runtime.randomness import generator
@@ -16,7 +17,6 @@ from nearkin.search.spaces.dense import plain_space
 from nearkin.semi.auto.estimator import AutoLabeler
 from nearkin.semi.auto.vantages import Survey
 from nearkin.semi.labeler import nearest_labelled, require_room
-from nearkin.semi.terrain import Terrain
 from nearkin.supervised.auto.views import unit_rows
 
 _CANDIDATES = 3000  # for a round, whose table of distances has their square

@@ -8,6 +8,7 @@ from scipy import sparse
 from nearkin.graph.diffusion import Diffusion, steps_to_cover
 from nearkin.graph.neighbors import lists_among
 from nearkin.graph.networks import Hops, edges_of, fill_from_neighbours
+from nearkin.graph.terrain import Labels, Terrain
 from nearkin.graph.weights import Weighting
 from nearkin.particles.competition import Stopping, compete, line_up
 from nearkin.particles.walk import rules_for
@@ -16,7 +17,6 @@ from nearkin.runtime.checks import checked_choice, checked_count, checked_radius
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import map_threads
 from nearkin.semi.published import Outcome, PublishedLabeler
-from nearkin.semi.terrain import Labels, Terrain
 
 
 class ParticleCompetition(PublishedLabeler):

@@ -9,11 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 from nearkin.graph.coarsening import preconditioner
 from nearkin.graph.diffusion import FAINT, Diffusion, steps_to_cover
 from nearkin.graph.networks import Hops
+from nearkin.graph.terrain import Labels, Terrain
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_share
 from nearkin.semi.published import Outcome, PublishedLabeler
-from nearkin.semi.terrain import Labels, Terrain
 
 _PRECONDITIONED_FROM = 5000  # nodes
 

@@ -12,13 +12,14 @@ from nearkin.columns.sources import require_width
 from nearkin.columns.targets import UNLABELLED, encode_few_labels
 from nearkin.graph.interpolation import weighted_means
 from nearkin.graph.networks import nearest_sources, read_links
+from nearkin.graph.terrain import Labels, Terrain, labels_of
+from nearkin.particles.competition import overlap_of
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.checks import checked_count
 from nearkin.runtime.threads import thread_count
-from nearkin.search.estimator import Estimator
+from nearkin.search.estimator import Estimator, with_network_tags
 from nearkin.search.index import NeighborIndex
 from nearkin.search.lists import nearest_rows
-from nearkin.semi.terrain import Labels, Terrain, labels_of
 
 _NUDGE = 2.0**-44
 _MOST_CELLS = 1 << 29  # rows times classes
@@ -136,8 +137,7 @@ class Labeler(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
         self._learned, self.classes_, self.unreached_ = learned, labelling.classes, labelling.unreached
         self.label_distributions_ = labelling.distributions
         self.transduction_ = self.classes_[labelling.distributions.argmax(axis=1)]
-        leaders = np.sort(labelling.distributions, axis=1)[:, -2:]
-        self.overlap_ = leaders[:, 0] / leaders[:, 1] if len(self.classes_) > 1 else np.zeros(len(leaders))
+        self.overlap_ = overlap_of(labelling.distributions)
         # An even vote between neighbours goes to the class of the earliest label.
         self._nudges = np.ones(len(self.classes_))
         self._labelled_rows, _, self._earliest = labels_of(labelling.given)
@@ -173,11 +173,7 @@ class Labeler(ClassifierMixin, Estimator, ABC):  # type: ignore[misc]
         return nearest_by_hops(self._learned.network, labelled, k)
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        if self.network:
-            tags.input_tags.pairwise = tags.input_tags.positive_only = tags.input_tags.sparse = True
-            tags.input_tags.allow_nan = False
-        return tags
+        return with_network_tags(super().__sklearn_tags__(), self.network)
 
 
 class UnreachedWarning(UserWarning):

@@ -10,6 +10,7 @@ from nearkin.columns.matrices import is_canonical
 from nearkin.graph.interpolation import interpolated, pooled
 from nearkin.graph.neighbors import default_neighbors
 from nearkin.graph.networks import Hops, fill_from_neighbours
+from nearkin.graph.terrain import Labels, Terrain, labels_of, nearest_terrain, network_terrain, radius_terrain
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_radius
@@ -17,7 +18,6 @@ from nearkin.search.estimator import MetricEstimator
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import Space, read_rows
 from nearkin.semi.labeler import Labeler, Labelling, nearest_classes, settled
-from nearkin.semi.terrain import Labels, Terrain, labels_of, nearest_terrain, network_terrain, radius_terrain
 
 
 @dataclass(frozen=True)

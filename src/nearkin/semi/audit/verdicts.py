@@ -13,6 +13,7 @@ from scipy.special import softmax
 from nearkin.columns.bags import sketched
 from nearkin.columns.intake import Contents, take_in
 from nearkin.columns.targets import as_label_array, encode_few_labels
+from nearkin.graph.terrain import Labels, labels_of
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import chunks, serial_blas, thread_count
@@ -23,7 +24,6 @@ from nearkin.semi.auto.council import teach
 from nearkin.semi.auto.vantages import survey_of, survey_table
 from nearkin.semi.labeler import NearestLabelled, nearest_by_hops, nearest_labelled, require_room
 from nearkin.semi.noise import chance_of_label, chance_wrong
-from nearkin.semi.terrain import Labels, labels_of
 from nearkin.supervised.auto.learning import Blend
 
 _FEWEST_LABELS = 8

@@ -6,11 +6,11 @@ import numpy as np
 
 from nearkin.columns.intake import Contents, Intake
 from nearkin.columns.levels import fit_leveling
+from nearkin.graph.terrain import Labels
 from nearkin.runtime.arrays import Array
 from nearkin.search.spaces.dense import plain_space
 from nearkin.semi.auto.members import Member, contrast, deal_folds
 from nearkin.semi.auto.vantages import Survey
-from nearkin.semi.terrain import Labels
 from nearkin.supervised.auto.learning import Blend, by_class
 from nearkin.supervised.auto.panel import Panelist
 from nearkin.supervised.auto.trial import HeldOut

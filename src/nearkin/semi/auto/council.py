@@ -7,11 +7,11 @@ from scipy.special import softmax
 
 from nearkin.columns.intake import Contents, Intake
 from nearkin.columns.targets import UNLABELLED
+from nearkin.graph.terrain import Labels
 from nearkin.runtime.arrays import Array
 from nearkin.semi.auto.members import CREDITS, Folds, Member, class_prior, contrast, deal_folds
 from nearkin.semi.auto.vantages import Survey
 from nearkin.semi.noise import chance_of_label, chance_wrong, likeliest_noise
-from nearkin.semi.terrain import Labels
 from nearkin.supervised.auto.learning import Blend, by_class, learn_blend
 from nearkin.supervised.auto.trial import HeldOut
 from nearkin.supervised.blend import blend_weights, error_products

@@ -9,6 +9,7 @@ from nearkin.columns.intake import Contents, Intake
 from nearkin.columns.levels import Leveling
 from nearkin.columns.matrices import is_canonical
 from nearkin.graph.interpolation import interpolated, pooled
+from nearkin.graph.terrain import labels_of
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import serial_blas
@@ -16,7 +17,6 @@ from nearkin.search.index import NeighborIndex
 from nearkin.semi.auto.council import convene, graph_answers, sharpened
 from nearkin.semi.auto.vantages import WEIGHTING, Survey, Vantage, survey_of
 from nearkin.semi.labeler import Labeler, Labelling, nearest_classes, settled
-from nearkin.semi.terrain import labels_of
 from nearkin.supervised.auto.estimators import AutoClassifier
 from nearkin.supervised.auto.learning import Blend
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from nearkin.graph.diffusion import Diffusion, steps_to_cover
 from nearkin.graph.networks import fill_from_neighbours
+from nearkin.graph.terrain import Labels, Terrain
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import chunks, map_threads
-from nearkin.semi.terrain import Labels, Terrain
 
 DURATIONS = (2.0, 0.2)  # as multiples of the steps that cover the graph
 CREDITS = (1.0, 0.15)

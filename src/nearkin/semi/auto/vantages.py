@@ -1,60 +1,24 @@
 """The views of a table that need no labels, and their graphs."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from nearkin.columns.intake import Contents, Intake, take_in
-from nearkin.columns.levels import WIDE, Features, Leveling, fit_leveling
+from nearkin.columns.levels import WIDE, Leveling, fit_leveling
 from nearkin.graph.neighbors import default_neighbors
+from nearkin.graph.terrain import Terrain, nearest_terrain, network_terrain
 from nearkin.graph.weights import Weighting
-from nearkin.runtime.arrays import Array, is_array
+from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import serial_blas
 from nearkin.search.index import NeighborIndex
-from nearkin.search.spaces import Space
-from nearkin.search.spaces.dense import plain_space
-from nearkin.semi.terrain import Terrain, nearest_terrain, network_terrain
 from nearkin.supervised.auto.lessons import canonical_order
-from nearkin.supervised.auto.views import Bag, Plain, Projected, View, unit_rows
+from nearkin.supervised.auto.views import Bag, Plain, Projected, Stretched, Topics, View, leading_axes
 
 WEIGHTING = Weighting("gaussian")
 _SAMPLE, _MANY_ROWS = 5000, 20_000
 _COMPONENTS, _MOST_COMPONENTS = 30, 96
-
-
-@dataclass(frozen=True)
-class Stretched(View):
-    factors: Array  # for the scaled columns
-
-    @cached_property
-    def space(self) -> Space:
-        return plain_space("euclidean", len(self.factors))
-
-    def points(self, leveling: Leveling, features: Features, bag: Any) -> Array:
-        return features.scaled * self.factors
-
-    def is_sound(self) -> bool:
-        return is_array(self.factors, "f4", None)
-
-
-@dataclass(frozen=True)
-class Topics(View):
-    """The direction of the bag within its leading singular vectors."""
-
-    axes: Array
-
-    @cached_property
-    def space(self) -> Space:
-        return plain_space("euclidean", self.axes.shape[1])
-
-    def points(self, leveling: Leveling, features: Features, bag: Any) -> Array:
-        return unit_rows(bag.astype(np.float32) @ self.axes)
-
-    def is_sound(self) -> bool:
-        return is_array(self.axes, "f4", None, None)
 
 
 @dataclass(frozen=True)
@@ -125,7 +89,7 @@ def _text_plans(bag: Any, sample: Array) -> list[_Plan]:
     words = _Plan(Bag("words", bag.shape[1]), 30, 1)
     if min(bag.shape) < 200:
         return [words]
-    axes = randomized_svd(bag[sample].astype(np.float32), 100, n_iter=3, random_state=0)[2].T
+    axes = leading_axes(bag[sample], 100, 3)[1]
     topics = [_Plan(Topics(f"{count} topics", np.ascontiguousarray(axes[:, :count])), 30, 1) for count in (100, 30)]
     return topics if bag.shape[0] > _MANY_ROWS else [words, *topics]
 
@@ -141,8 +105,8 @@ def _column_plans(leveling: Leveling, sample: Array, n_rows: int) -> list[_Plan]
         return [_Plan(finest, 5, 1), _Plan(plain, 15, 1)][: 1 if n_rows > 10 * _MANY_ROWS else 2]
 
     sample = (sample - sample.mean(axis=0)) * factors
-    _, strengths, axes = randomized_svd(sample, min(_MOST_COMPONENTS, *sample.shape), n_iter=5, random_state=0)
-    variances, axes = np.square(strengths, dtype=np.float64), (axes * factors).T
+    strengths, axes = leading_axes(sample, _MOST_COMPONENTS, 5)
+    variances, axes = np.square(strengths, dtype=np.float64), axes * factors[:, None]
 
     def components(count: int) -> View:
         return Projected(f"{min(count, axes.shape[1])} components", np.ascontiguousarray(axes[:, :count], np.float32))

@@ -138,3 +138,43 @@ class Bag(View):
 
     def points(self, leveling: Leveling, features: Features, bag: Any) -> Any:
         return self.space.points(bag, "The model", 1)
+
+
+@dataclass(frozen=True)
+class Stretched(View):
+    factors: Array  # for the scaled columns
+
+    @cached_property
+    def space(self) -> Space:
+        return plain_space("euclidean", len(self.factors))
+
+    def points(self, leveling: Leveling, features: Features, bag: Any) -> Array:
+        return features.scaled * self.factors
+
+    def is_sound(self) -> bool:
+        return is_array(self.factors, "f4", None)
+
+
+@dataclass(frozen=True)
+class Topics(View):
+    """The direction of the bag within its leading singular vectors."""
+
+    axes: Array
+
+    @cached_property
+    def space(self) -> Space:
+        return plain_space("euclidean", self.axes.shape[1])
+
+    def points(self, leveling: Leveling, features: Features, bag: Any) -> Array:
+        return unit_rows(bag.astype(np.float32) @ self.axes)
+
+    def is_sound(self) -> bool:
+        return is_array(self.axes, "f4", None, None)
+
+
+def leading_axes(rows: Any, count: int, n_iter: int) -> tuple[Array, Array]:
+    """The largest singular values, and their axes as columns."""
+    from sklearn.utils.extmath import randomized_svd
+
+    _, strengths, axes = randomized_svd(rows.astype(np.float32), min(count, *rows.shape), n_iter=n_iter, random_state=0)
+    return strengths, np.ascontiguousarray(axes.T)
