@@ -96,6 +96,6 @@ def find_communities(
         labels = _merged(graph, found if found.max() + 1 >= (wanted or 1) else labels, wanted)
     visits = _contest(graph, labels, rules, moves, random)
     found = _holders(graph, visits, labels)
-    return found if found.max() == labels.max() and modularity(graph, found) >= modularity(
-        graph, labels
-    ) else labels, visits
+    if found.max() == labels.max() and modularity(graph, found) >= modularity(graph, labels) - 0.002:
+        return found, visits
+    return labels, one_hot(labels, labels.max() + 1).toarray()  # the last contest did harm, so its visits would mislead

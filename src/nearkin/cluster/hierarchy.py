@@ -66,19 +66,20 @@ def linkage_of(coordinates: Coordinates, method: str, threads: int) -> Array:
     firsts = copies_by_value(points, threads).first_of_each()
     distinct, repeats = (np.flatnonzero(which) for which in (firsts == np.arange(count), firsts != np.arange(count)))
     if method == "single":
-        pairs, heights = spanning_edges(points[distinct], threads)
+        pairs, heights = spanning_edges(points.take(distinct, axis=0), threads)
     else:
-        pairs, heights = ward_merges(points[distinct], np.bincount(firsts)[distinct], threads)
+        pairs, heights = ward_merges(points.take(distinct, axis=0), np.bincount(firsts)[distinct], threads)
     pairs = np.vstack([np.column_stack([firsts[repeats], repeats]), distinct[pairs]])
     return as_linkage(pairs, np.append(np.zeros(len(repeats)), heights * coordinates.unit))
 
 
 def as_linkage(pairs: Array, heights: Array) -> Array:
     """From merges, each named by a row of either side. Of equal heights, the earlier comes first."""
-    order, count = np.argsort(heights, kind="stable"), len(pairs) + 1
-    matrix = np.empty((len(pairs), 4))
+    order, count, matrix = np.argsort(heights), len(pairs) + 1, np.empty((len(pairs), 4))
     matrix[:, 2] = heights[order]
-    _name_merges(pairs[order].astype(np.int32), np.full(count, -1, np.int32), np.arange(count), matrix)
+    if (matrix[1:, 2] == matrix[:-1, 2]).any():  # the stable sort is several times slower
+        order = np.argsort(heights, kind="stable")
+    _name_merges(pairs.take(order, axis=0).astype(np.int32), np.full(count, -1, np.int32), np.arange(count), matrix)
     return matrix
 
 

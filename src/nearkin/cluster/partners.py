@@ -18,7 +18,7 @@ MIXED = -1
 
 
 class Grove(NamedTuple):
-    """Points are in tree order. One that is gone lies at infinity."""
+    """Points are in tree order. One that is gone lies at infinity, and has no lightness."""
 
     tree: Tree
     rows: Array
@@ -27,7 +27,7 @@ class Grove(NamedTuple):
     scale: float
     lightness: Array
     clusters: Array
-    node_lightness: Array  # at least that of any point below
+    node_lightness: Array  # the greatest below
     node_clusters: Array  # that of all points below, or MIXED
     parents: Array
     leaves: Array  # by point
@@ -126,9 +126,9 @@ def nearest_partner(grove: Grove, errand: Errand, point: int, best: float, partn
     while height:
         height -= 1
         node = np.uint32(stack[height])
-        if grove.node_clusters[node] == cluster or box_square(grove.tree, node, query) >= best * (
-            own + grove.node_lightness[node]
-        ):
+        if grove.node_clusters[node] == cluster or not grove.node_lightness[node]:
+            continue
+        if box_square(grove.tree, node, query) >= best * (own + grove.node_lightness[node]):
             continue
         if nodes[node, CHILD]:
             second = query[nodes[node, COLUMN]] >= grove.tree.cuts[node]
@@ -158,14 +158,19 @@ def move(grove: Grove, point: int) -> None:
     grove.shadows[len(row), point] = grove.lightness[point]
     for column in range(len(row)):
         grove.shadows[column, point] = (row[column] - grove.origin[column]) * grove.scale
-    while row[0] < np.inf:
-        is_inside = True
-        for column in range(len(row)):
-            is_inside &= lows[node, column] <= row[column] <= highs[node, column]
+    lightest = 0.0
+    for other in range(np.uint64(grove.tree.nodes[node, START]), np.uint64(grove.tree.nodes[node, STOP])):
+        lightest = max(lightest, grove.lightness[other])
+    while True:
+        is_same, grove.node_lightness[node] = grove.node_lightness[node] == lightest, lightest
+        for column in range(len(row) if grove.lightness[point] else 0):
+            is_same &= lows[node, column] <= row[column] <= highs[node, column]
             lows[node, column], highs[node, column] = (
                 min(lows[node, column], row[column]),
                 max(highs[node, column], row[column]),
             )
-        if is_inside or not node:
+        if is_same or not node:
             return
         node = grove.parents[node]
+        child = grove.tree.nodes[node, CHILD]
+        lightest = max(grove.node_lightness[child], grove.node_lightness[child + 1])

@@ -134,9 +134,14 @@ def _join_all(
                     edges.squares[component],
                 )
                 added += 1
+    renamed = edges.ends[:, 0]  # which has served
+    for component in range(len(edges.squares)):
+        renamed[component] = find(parents, roots[component])
+    for component in range(len(edges.squares)):
+        if parents[roots[component]] < 0:
+            edges.ends[component, 1], roots[count], count = count, roots[component], count + 1
+    for component in range(len(edges.squares)):
+        renamed[component] = edges.ends[components[renamed[component]], 1]
     for point in range(len(parents)):
-        if parents[point] < 0:
-            components[point], roots[count], count = count, point, count + 1
-    for point in range(len(parents)):
-        components[point] = components[find(parents, point)]
+        components[point] = renamed[components[point]]
     return added

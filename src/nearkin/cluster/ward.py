@@ -10,6 +10,7 @@ from nearkin.runtime.kernels import kernel
 from nearkin.search.lists import nearest_rows
 from nearkin.search.spaces.dense import plain_space
 
+_SHORT_CHAIN = 16
 _MERGES_PER_CALL = 2048  # for a prompt Ctrl-C
 
 
@@ -22,6 +23,7 @@ class _Clusters(NamedTuple):
     hints: Array  # a point that was its nearest
     hinted_sizes: Array  # the size that the hint then had; while that is so, it is still the nearest
     chain: Array
+    starts: Array  # of chains: the smallest clusters first, whose searches are short
 
 
 def ward_merges(points: Array, sizes: Array, threads: int) -> tuple[Array, Array]:
@@ -50,6 +52,7 @@ def ward_merges(points: Array, sizes: Array, threads: int) -> tuple[Array, Array
             hints,
             np.where(hints < 0, -1, sizes[ids][hints]),
             np.empty(len(ids) + 1, np.int32),
+            np.argsort(sizes[ids], kind="stable"),
         )
         goal, errand, place = min(done + len(ids) // 3 + 32, count - 1), new_errand(grove, depth), (0, 0)
         while done < goal:
@@ -70,9 +73,9 @@ def _merge(
     sizes, chain, rows, done = clusters.sizes, clusters.chain, grove.rows, 0
     while done < len(pairs):
         if not length:
-            while not sizes[fresh]:
+            while not sizes[clusters.starts[fresh]]:
                 fresh = (fresh + 1) % len(sizes)
-            chain[0], length, fresh = fresh, 1, (fresh + 1) % len(sizes)
+            chain[0], length, fresh = clusters.starts[fresh], 1, (fresh + 1) % len(sizes)
         point, before = chain[length - 1], np.int64(chain[length - 2]) if length > 1 else -1
         if not sizes[point] or (before >= 0 and not sizes[before]):  # only rounding lets a chain meet itself
             length = 0
@@ -90,7 +93,9 @@ def _merge(
         if partner != before and length < len(sizes):
             chain[length], length = partner, length + 1
             continue
-        length -= 2
+        # A short chain is dropped. Followed to its end, one from an outlier would grow large clusters among single
+        # rows, where searches are slow.
+        length = length - 2 if length > _SHORT_CHAIN else 0
         if sizes[partner] > sizes[point]:  # the larger moves less
             point, partner = partner, point
         pairs[done, 0], pairs[done, 1] = clusters.names[point], clusters.names[partner]
@@ -100,7 +105,7 @@ def _merge(
             rows[point, column] += (rows[partner, column] - rows[point, column]) * (sizes[partner] / sizes[point])
             rows[partner, column] = np.inf
         sizes[partner], grove.lightness[point], clusters.hinted_sizes[point], done = 0, 1 / sizes[point], -1, done + 1
-        clusters.hints[point] = -1
+        clusters.hints[point], grove.lightness[partner] = -1, 0
         move(grove, point)
         move(grove, partner)
     return length, fresh
