@@ -13,12 +13,9 @@ from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array, grouped
 
 _WORST = 4.0  # the leak of a node that is no group
-_SPLITS_WHOLE, _SPLITS_ISLAND = (
-    0.8,
-    0.48,
-)  # the leaks below which parts replace all the rows, or a group far from others
-_BEND = 0.2  # costs are this power of leaks, so that one clear group outweighs a doubtful rest
-_CHANCE = 0.2  # rows' worth of edges that any border is taken to have
+# The leaks below which parts replace all the rows, or a group that lies far from others.
+_SPLITS_WHOLE, _SPLITS_ISLAND = 0.93, 0.38
+_BEND = 0.5  # costs are this power of leaks, so that one clear group outweighs a doubtful rest
 
 
 class Groups(NamedTuple):
@@ -27,16 +24,16 @@ class Groups(NamedTuple):
 
 
 def neighbours_for(n_points: int) -> int:
-    return min(20, max(3, isqrt(n_points)), n_points - 1)
+    return min(20, max(2, isqrt(n_points)), n_points - 1)
 
 
 def _graph(lists: Lists, sparseness: Array) -> Any:
     """An edge is weak if it is long for either end, and if either end lies in sparse ground."""
     count = len(sparseness)
     distances, ends = lists.distances.reshape(count, -1), lists.ends.reshape(count, -1)
-    reaches, weights = distances[:, -1] + 1e-100, (np.median(sparseness) / sparseness) ** 1.5
+    reaches, weights = distances[:, -1] + 1e-100, (np.median(sparseness) / sparseness) ** 1.8
     graph = lists.weighted(Weighting(), count)
-    steepness = 4.5 * distances**2 / (reaches[:, None] * np.minimum(reaches[:, None], reaches[ends]))
+    steepness = 3.9 * (distances / reaches[:, None]) ** 2 * np.maximum(reaches[:, None] / reaches[ends], 1) ** 1.4
     graph.data = (
         np.exp(-np.minimum(steepness, 12)) * np.minimum(weights[:, None], weights[ends]).clip(1e-12, 1e12)
     ).ravel()
@@ -51,7 +48,9 @@ def _leaks(merges: Merges, tree: Dendrogram, least: int | None) -> tuple[Array, 
     count = len(tree.order)
     degrees, leaks = merges.volumes / tree.sizes, np.full(len(tree.sizes), _WORST)
     cuts = merges.cuts * (1 / merges.volumes[merges.children]).sum(axis=1) * merges.volumes[count:] / 4
-    leaks[count:] = np.minimum((merges.borders + _CHANCE * degrees)[count:] / (cuts + 1e-300), _WORST)
+    # A border of few edges may be thin by chance, so it is taken at the high end of its likely weight.
+    borders = merges.borders + 0.2 * degrees + 0.3 * np.sqrt(merges.borders * degrees)
+    leaks[count:] = np.minimum(borders[count:] / (cuts + 1e-300), _WORST)
     if least is None:  # a small group must be all but cut off
         leaks[
             (tree.sizes < min(25, max(6, 2 * count**0.5)))
