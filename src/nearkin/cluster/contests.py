@@ -67,12 +67,10 @@ def _contest(graph: Any, labels: Array, rules: Rules, moves: int, random: np.ran
 
 
 def _holders(graph: Any, visits: Array, before: Array) -> Array:
-    labels = by_majority(graph, np.where(visits.any(axis=1), visits.argmax(axis=1), before), 2)
-    return (
-        labels
-        if labels.max() == before.max() and np.bincount(labels + 1)[1:].all()
-        else _compact(np.where(visits.any(axis=1), visits.argmax(axis=1), before))
-    )
+    """By the most visits, and then by the neighbours' majority, unless that would wipe out a team."""
+    visited = np.where(visits.any(axis=1), visits.argmax(axis=1), before)
+    labels = by_majority(graph, visited, 2)
+    return labels if labels.max() == before.max() and np.bincount(labels + 1)[1:].all() else _compact(visited)
 
 
 def _seeds(graph: Any, degrees: Array, count: int, random: np.random.Generator) -> Array:

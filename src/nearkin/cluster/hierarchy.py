@@ -24,10 +24,7 @@ class Coordinates(NamedTuple):
 
 
 def as_coordinates(schema: Schema, values: Array) -> Coordinates:
-    remedy = "fill or encode it, or use AutoClusterer, which takes any table"
-    if schema.categories:
-        raise ValueError(f"X has categories in {schema.title(min(schema.categories))}: {remedy}.")
-    schema.refuse_non_finite(values, remedy)
+    schema.require_numbers(values, "fill or encode it, or use AutoClusterer, which takes any table")
     exponent = int(np.frexp(max(values.max(initial=0), -values.min(initial=0)))[1])
     return Coordinates(
         schema, np.array(values, np.float64, order="C"), 2.0 ** min(exponent, 1023) if abs(exponent) > 100 else 1.0

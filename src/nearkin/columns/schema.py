@@ -87,6 +87,12 @@ class Schema:
             values[:, column] = np.fromiter(map(codes.__getitem__, cells), np.float64, len(cells))
         return np.ascontiguousarray(values)
 
+    def require_numbers(self, values: Array, remedy: str) -> None:
+        """Name the first column of categories, or else the first infinity or gap."""
+        if self.categories:
+            raise ValueError(f"X has categories in {self.title(min(self.categories))}: {remedy}.")
+        self.refuse_non_finite(values, remedy)
+
     def refuse_non_finite(self, values: Array, gaps_remedy: str | None) -> None:
         """Name the first infinity, or with a remedy to offer, the first gap."""
         with np.errstate(all="ignore"):

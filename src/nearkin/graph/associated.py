@@ -8,7 +8,7 @@ from scipy import sparse
 
 from nearkin.columns.targets import UNLABELLED, encode_labels
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.checks import checked_count
+from nearkin.runtime.checks import checked_choice, checked_count
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
 from nearkin.search.index import NeighborIndex
@@ -21,8 +21,7 @@ def tie_order(codes: Array, ties: str, random_state: Any) -> Array:
     The published order is the file's. If the file is grouped by class, that gives every tie to the first
     class, so ``ties="fair"`` then shuffles.
     """
-    if ties not in ("fair", "row"):
-        raise ValueError(f'ties must be "fair" or "row", not {ties!r}.')
+    checked_choice(ties, "ties", "fair", "row")
     rows = np.flatnonzero(codes != UNLABELLED)
     labels = codes if len(rows) == len(codes) else codes[rows]
     if ties == "row" or not _grouped_by_class(labels):

@@ -10,15 +10,13 @@ from scipy import sparse
 from nearkin.graph.networks import FITS_IN_CACHE
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.checks import checked_count, checked_radius
+from nearkin.runtime.checks import checked_choice, checked_count, checked_radius
 from nearkin.runtime.kernels import kernel
 from nearkin.runtime.threads import thread_count
 from nearkin.search.batches import Batch, Search
 from nearkin.search.copies import Copies
 from nearkin.search.index import NeighborIndex
 from nearkin.search.lists import nearest_rows, rows_within
-
-KINDS = ("symmetric", "directed", "mutual", "radius")
 
 
 class Lists(NamedTuple):
@@ -163,8 +161,7 @@ def neighbor_graph(
     >>> neighbor_graph([[0], [1], [3]], 1).toarray().tolist()
     [[0.0, 1.0, 0.0], [1.0, 0.0, 1.0], [0.0, 1.0, 0.0]]
     """
-    if kind not in KINDS:
-        raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+    checked_choice(kind, "kind", "symmetric", "directed", "mutual", "radius")
     weighting, threads = Weighting(weights, width, radius, steepness).checked(), thread_count(n_jobs)
     index = NeighborIndex(X, metric, n_jobs, categorical=categorical)
     if kind == "radius":

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.checks import checked_choice
 
 
 class Weighting(NamedTuple):
@@ -21,8 +22,7 @@ class Weighting(NamedTuple):
         return self.name == "gaussian" and isinstance(self.width, str)
 
     def checked(self) -> "Weighting":
-        if self.name not in ("unit", "gaussian", "tanh"):
-            raise ValueError(f'weights must be "unit", "gaussian" or "tanh", not {self.name!r}.')
+        checked_choice(self.name, "weights", "unit", "gaussian", "tanh")
         if not (_is_positive(self.width) or (isinstance(self.width, str) and self.width == "local")):
             raise ValueError(f'width must be "local" or a number above 0, not {self.width!r}.')
         if self.name == "tanh" and not _is_positive(self.radius):

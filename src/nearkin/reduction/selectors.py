@@ -18,7 +18,7 @@ from nearkin.reduction.editing import edit, edit_repeatedly
 from nearkin.reduction.exemplars import select_exemplars
 from nearkin.reduction.ground import Ground
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.checks import checked_count
+from nearkin.runtime.checks import checked_choice, checked_count
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
 from nearkin.search.estimator import MetricEstimator
@@ -131,8 +131,7 @@ class ENN(_Selector):
 
     def _select(self, ground: Ground) -> Array:
         k = checked_count(self.n_neighbors, "n_neighbors")
-        if self.kind not in ("plain", "repeated", "all"):
-            raise ValueError(f'kind must be "plain", "repeated" or "all", not {self.kind!r}.')
+        checked_choice(self.kind, "kind", "plain", "repeated", "all")
         return edit_repeatedly(ground, k) if self.kind == "repeated" else edit(ground, k, every_k=self.kind == "all")
 
 

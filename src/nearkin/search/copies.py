@@ -48,9 +48,14 @@ def all_different(n_rows: int) -> Copies:
     return Copies(n_rows, np.empty(0, np.int32))
 
 
-def copies_by_key(keys: Iterable[Hashable]) -> Copies:
+def key_numbers(keys: Iterable[Hashable]) -> Array:
+    """Equal keys get one number, in the order of their first appearance."""
     numbers: dict[Hashable, int] = {}
-    return find_copies(np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)[:, None], 1)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.uint32)
+
+
+def copies_by_key(keys: Iterable[Hashable]) -> Copies:
+    return find_copies(key_numbers(keys)[:, None], 1)
 
 
 def copies_by_value(table: Array, threads: int) -> Copies:

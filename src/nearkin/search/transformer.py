@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn import get_config
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from nearkin.runtime.checks import checked_count, checked_radius
+from nearkin.runtime.checks import checked_choice, checked_count, checked_radius
 from nearkin.runtime.threads import thread_count
 from nearkin.search.estimator import IndexedEstimator
 from nearkin.search.lists import nearest_rows, rows_within
@@ -59,8 +59,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, In
         self.n_jobs = n_jobs
 
     def _entries_a_row(self) -> int:
-        if self.mode not in ("distance", "connectivity"):
-            raise ValueError(f'mode must be "distance" or "connectivity", not {self.mode!r}.')
+        checked_choice(self.mode, "mode", "distance", "connectivity")
         if self.radius is not None:
             checked_radius(self.radius, "radius")
         return checked_count(self.n_neighbors, "n_neighbors") + (self.mode == "distance")

@@ -24,7 +24,7 @@ from nearkin.columns.tokens import count_tokens
 from nearkin.runtime.arrays import Array, evenly_spaced
 from nearkin.runtime.checks import checked_share
 from nearkin.runtime.threads import chunks, thread_count
-from nearkin.search.copies import copies_by_value
+from nearkin.search.copies import copies_by_value, key_numbers
 from nearkin.search.lists import nearest_rows
 from nearkin.search.spaces.dense import plain_space
 
@@ -93,7 +93,7 @@ def find_duplicates(
     if against is None and against_y is not None:
         raise ValueError("against_y labels the rows of against, which is missing.")
     labels = np.append(_label_cells(against_y, offset), _label_cells(y, count - offset))
-    everything = np.column_stack([parts.numbers, parts.codes, *map(_codes, parts.texts)])
+    everything = np.column_stack([parts.numbers, parts.codes, *map(key_numbers, parts.texts)])
     originals = firsts = copies_by_value(everything, threads).first_of_each()
     distinct = np.flatnonzero(firsts == np.arange(count))
     if tolerance != 0 and len(distinct) > 1:
@@ -101,20 +101,15 @@ def find_duplicates(
         components = connected_components(sparse.csr_array((np.ones(len(pairs[0])), pairs), (count, count)), False)[1]
         originals = np.unique(components, return_index=True)[1][components[firsts]]
     grouped = np.bincount(originals)[originals] > 1 if against is None else originals < offset
-    codes = _codes(labels.tolist())
+    codes = key_numbers(labels.tolist())
     labelled = np.unique(np.column_stack([originals, codes])[grouped & (labels != None)], axis=0)  # noqa: E711
     conflict = np.bincount(labelled[:, 0], minlength=count)[originals] > 1
     grouped, originals, own = grouped[offset:], originals[offset:], np.arange(offset, count)
     group = np.full(len(own), -1)
-    group[grouped] = _codes(originals[grouped].tolist())
+    group[grouped] = key_numbers(originals[grouped].tolist())
     exact = grouped & (firsts[own] == originals)
     keep = ~grouped | (originals == own)
     return Duplicates(group, keep, conflict[offset:], np.where(grouped, originals, -1), exact, parts.kinds)
-
-
-def _codes(cells: list[Any]) -> Array:
-    numbers: dict[Any, int] = {}
-    return np.array([numbers.setdefault(cell, len(numbers)) for cell in cells], np.int64)
 
 
 def _label_cells(y: Any, count: int) -> Array:
@@ -166,7 +161,7 @@ def _table_parts(X: Any, against: Any, categorical: Any) -> _Parts:
         return [tidied.get(cell, "") for cell in raw]
 
     count = sum(map(len, numbers))
-    codes = np.array([_codes(cells(column)) for column in schema.categories]).reshape(-1, count).T
+    codes = np.array([key_numbers(cells(column)) for column in schema.categories]).reshape(-1, count).T
     texts = [list(map(str, cells(column))) for column, kind in enumerate(schema.kinds) if kind == "text"]
     return _Parts(
         np.concatenate([table[:, measured] for table in numbers]), codes, texts, schema.kinds, count - len(values)

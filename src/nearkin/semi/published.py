@@ -13,7 +13,7 @@ from nearkin.graph.networks import Hops, fill_from_neighbours
 from nearkin.graph.terrain import Labels, Terrain, labels_of, nearest_terrain, network_terrain, radius_terrain
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.checks import checked_count, checked_radius
+from nearkin.runtime.checks import checked_choice, checked_count, checked_radius
 from nearkin.search.estimator import MetricEstimator
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import Space, read_rows
@@ -66,8 +66,7 @@ class PublishedLabeler(Labeler, MetricEstimator):
         )
 
     def _survey(self, X: Any, threads: int) -> tuple[Terrain, int]:
-        if self.kind not in ("symmetric", "mutual", "radius"):
-            raise ValueError(f'kind must be "symmetric", "mutual" or "radius", not {self.kind!r}.')
+        checked_choice(self.kind, "kind", "symmetric", "mutual", "radius")
         weighting = self._weighting.checked()
         if self.network:
             terrain = network_terrain(X)

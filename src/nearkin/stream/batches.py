@@ -152,10 +152,7 @@ class MetricEngine(BatchEngine):
 
     def check(self, rows: Array, schema: Schema) -> None:
         if not takes_gaps(self.metric, self.scale):
-            remedy = 'use metric="heom", or give scale='
-            if schema.categories:
-                raise ValueError(f"X has categories in {schema.title(min(schema.categories))}: {remedy}.")
-            schema.refuse_non_finite(rows, remedy)
+            schema.require_numbers(rows, 'use metric="heom", or give scale=')
 
     def describe_columns(self, is_category: Array) -> None:
         super().describe_columns(is_category)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from nearkin.columns.schema import Schema
 from nearkin.columns.sources import Source, is_gap
 from nearkin.stream.adaptive.engine import AdaptiveEngine
 from nearkin.stream.adaptive.estimator import AdaptiveKNN
@@ -25,6 +26,10 @@ except ImportError as error:
     raise ImportError("as_river needs river: install nearkin with its extra `river`.") from error
 
 _PLAIN = (float, int, bool)
+
+
+def _schema_of(keys: dict[Any, int], kinds: list[Any]) -> Schema:
+    return Columns(tuple(map(str, keys)), tuple(kinds)).schema
 
 
 class RiverClassifier(base.Classifier):
@@ -128,7 +133,7 @@ class RiverClassifier(base.Classifier):
 
     def _prepare(self) -> None:
         engine, self._labels = self._course.engine, list(self._codes)
-        self._schema = Columns(tuple(map(str, self._keys)), tuple(self._kinds)).schema
+        self._schema = _schema_of(self._keys, self._kinds)
         if isinstance(engine, AdaptiveEngine):
             self._desk = OneByOne(engine, len(self._codes))
             self._take = itemgetter(*self._keys) if len(self._keys) > 1 and set(self._kinds) == {"number"} else None
@@ -142,7 +147,8 @@ class RiverClassifier(base.Classifier):
         cells, code = self._cells(x, keys, kinds), -1 if is_gap(y) else self._codes.get(y, len(self._codes))
         require_few_classes(code + 1)
         if not isinstance(engine, AdaptiveEngine):
-            engine.check(np.array([cells], np.float64), Columns(tuple(map(str, keys)), tuple(kinds)).schema)
+            schema = self._schema if kinds == self._kinds else _schema_of(keys, kinds)
+            engine.check(np.array([cells], np.float64), schema)
         if kinds != self._kinds or code == len(self._codes):
             self._keys, self._kinds = keys, kinds
             self._codes |= {y: code} if code >= 0 else {}
