@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nearkin.cluster.cop import cop_index as cop_index
     from nearkin.cluster.hierarchy import linkage as linkage
     from nearkin.cluster.sepcop import SEPCOP as SEPCOP
+    from nearkin.evaluation.comparison import compare as compare
     from nearkin.evaluation.prequential import prequential as prequential
     from nearkin.files.models import load as load
     from nearkin.files.models import save as save
@@ -83,6 +84,7 @@ _HOMES = {
     "as_river": "stream.river",
     "audit_labels": "semi.audit.verdicts",
     "best_partition": "cluster.cop",
+    "compare": "evaluation.comparison",
     "cop_index": "cluster.cop",
     "find_duplicates": "semi.duplicates",
     "k_associated_graph": "graph.associated",
@@ -100,7 +102,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
-    if name == "datasets":
+    if name in ("datasets", "plots", "dask"):
         return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

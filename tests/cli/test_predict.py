@@ -46,7 +46,7 @@ def test_vectors_stand_in_for_the_columns(nearkin):
     assert nearkin("predict model fruit.csv --vectors x.npy")[1].endswith("apple,apple,1.0\n")
     assert "--vectors" in nearkin("predict model fruit.csv")[2]
     np.save("x.npy", np.eye(3))
-    assert "90 rows" in nearkin("predict model fruit.csv --vectors x.npy")[2]
+    assert "line 5: x.npy has 3 rows" in nearkin("predict model fruit.csv --vectors x.npy")[2]
 
 
 def test_a_model_from_python_with_numbers_as_categories(nearkin):

@@ -5,6 +5,7 @@ import pytest
 
 from nearkin.files import arrivals
 from nearkin.files.following import Follower
+from nearkin.files.hints import Hints
 from nearkin.files.tables import read_sheet
 
 ROWS = [f'{n};"a ""{n}""\nb;";5" é' if n % 3 else f"{n};;x" for n in range(40)]
@@ -12,7 +13,7 @@ TEXT = "\r\n".join(["n;note;size", "0;é;é", *ROWS[:20], "", *ROWS[20:]])
 
 
 def sheets(path):
-    return (sheet for sheet in Follower(path, None, None, None, None).sheets(lambda: False) if sheet)
+    return (sheet for sheet in Follower(path, Hints()).sheets(lambda: False) if sheet)
 
 
 @pytest.mark.parametrize("piece", [50, 51, 77, 10_000])

@@ -4,7 +4,8 @@ from datetime import date
 import polars as pl
 import pytest
 
-from nearkin.files.tables import read_sheet, read_table, write_table
+from nearkin.files.tables import read_sheet, read_table
+from nearkin.files.writing import write_table
 
 
 @pytest.fixture
@@ -82,5 +83,3 @@ def test_cells_pass_through(saved, tmp_path, capsysbinary):
     write_table(cells, packed)
     assert gzip.decompress(packed.read_bytes()).startswith(b"id\tnote\tx\n")
     assert read_sheet(packed).cells.equals(cells)
-    with pytest.raises(ValueError, match="not supported"):
-        write_table(cells, tmp_path / "out.xlsx")

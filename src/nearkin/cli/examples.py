@@ -1,7 +1,7 @@
-"""The columns that --explain adds."""
+"""Each row's nearest examples, and the columns that --explain makes of them."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,8 +10,19 @@ from nearkin.runtime.arrays import Array
 SHOWN = 5
 
 
-def example_columns(examples: Iterable[tuple[Array, Array, Array]], ids: Sequence[str] | None) -> dict[str, list[str]]:
-    """From each row's examples: their rows, labels and distances. Rows go by id, or by their number from 1."""
+class Examples(NamedTuple):
+    rows: Array
+    labels: Array
+    distances: Array
+
+    def without(self, row: int) -> "Examples":
+        """Less that row, and any to which no path leads."""
+        kept = (self.rows != row) & np.isfinite(self.distances)
+        return Examples(*(part[kept] for part in self))
+
+
+def example_columns(examples: Iterable[Examples], ids: Sequence[str] | None) -> dict[str, list[str]]:
+    """Rows go by id, or by their number from 1."""
     columns: dict[str, list[str]] = {"nearest": [], "nearest_labels": [], "nearest_distances": []}
     writers: list[Any] = [lambda row: ids[row] if ids else str(row + 1), str, "{:.4g}".format]
     for example in examples:
@@ -20,19 +31,24 @@ def example_columns(examples: Iterable[tuple[Array, Array, Array]], ids: Sequenc
     return columns
 
 
-def labelled_examples(rows: Array, distances: Array, labels: Array, ids: Sequence[str] | None) -> dict[str, list[str]]:
-    """From each row's nearest labelled rows, less itself and any that no path leads to."""
-    shown = (rows != np.arange(len(rows))[:, None]) & np.isfinite(distances)
-    lists = zip(rows, distances, shown, strict=True)
-    return example_columns(((near[kept], labels[near[kept]], apart[kept]) for near, apart, kept in lists), ids)
+def labelled_examples(nearest: tuple[Array, Array], labels: Array, rows: Iterable[int]) -> Iterator[Examples]:
+    """For these rows, from each row's nearest labelled rows and their distances."""
+    return (Examples(nearest[0][row], labels[nearest[0][row]], nearest[1][row]).without(row) for row in rows)
 
 
-def explained_by_model(model: Any, X: Any, ids: Sequence[str] | None) -> dict[str, list[str]]:
+def can_explain(model: Any) -> bool:
+    return hasattr(model, "explain") or hasattr(model, "nearest_labelled")
+
+
+def model_examples(model: Any, X: Any) -> Iterator[Examples]:
+    if not X.shape[0]:
+        return
     if hasattr(model, "nearest_labelled"):
         rows, distances = model.nearest_labelled(X, SHOWN)
-        return example_columns(
-            zip(rows, model.classes_[model._learned.labelling.given[rows]], distances, strict=True), ids
-        )
+        yield from map(Examples, rows, model.classes_[model._learned.labelling.given[rows]], distances)
+        return
     # A few rows at a time, since a whole explanation can list thousands of copies.
-    explanations = (found for start in range(0, len(X), 512) for found in model.explain(X[start : start + 512]))
-    return example_columns(((found.rows, found.targets, found.distances) for found in explanations), ids)
+    for start in range(0, X.shape[0], 512):
+        yield from (
+            Examples(found.rows, found.targets, found.distances) for found in model.explain(X[start : start + 512])
+        )

@@ -1,6 +1,5 @@
-"""What a command takes from its files: columns, vectors, and a safe place for its output."""
+"""What a command takes from its files: columns, vectors, and the names of rows."""
 
-import os
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
@@ -9,21 +8,20 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from nearkin.cli.progress import stage
+from nearkin.cli.reporting import held_warnings, listed
+from nearkin.columns.cells import as_text
 from nearkin.columns.schema import Schema
-from nearkin.files.tables import Sheet
+from nearkin.files.binary import open_array
+from nearkin.files.hints import Hints
+from nearkin.files.sheets import Sheet
+from nearkin.files.tables import read_sheet
 from nearkin.runtime.arrays import Array
 
 
-def check_output(output: Path | None, *inputs: Path | None, option: str = "-o") -> None:
-    """Before any long work: the output has a folder, and would not destroy one of these inputs."""
-    if output is None:
-        return
-    if output.is_dir() or not output.parent.is_dir():
-        raise ValueError(
-            f"{output}: {'this is a folder' if output.is_dir() else 'no such folder'}; give {option} a file name"
-        )
-    if output.is_file() and any(path and path.exists() and os.path.samefile(output, path) for path in inputs):
-        raise ValueError(f"{output}: the output would replace an input; give {option} another name")
+def read(path: Path, hints: Hints, target: str | None = None) -> Sheet:
+    stage(f"Reading {path.name}")
+    return read_sheet(path, hints, target)
 
 
 def find_all(sheet: Sheet, names: Iterable[str] | None) -> list[str]:
@@ -39,27 +37,38 @@ def columns_left_out(sheet: Sheet, ignore: Iterable[str] | None, id_column: str 
 def row_names(sheet: Sheet, id_column: str | None) -> pl.Series:
     """Each row's id, or else its number, counting from 1 below the header."""
     if id_column:
-        return sheet.cells.get_column(sheet.find(id_column)).fill_null("")
+        return as_text(sheet.cells.get_column(sheet.find(id_column))).fill_null("")
     return pl.int_range(1, sheet.cells.height + 1, eager=True).cast(pl.String)
+
+
+def warn_of_case(labels: Iterable[Any]) -> None:
+    spellings: dict[str, list[str]] = {}
+    for label in sorted(str(label) for label in labels if label is not None):
+        spellings.setdefault(label.casefold(), []).append(label)
+    if twins := [" and ".join(map(repr, group)) for group in spellings.values() if len(group) > 1]:
+        held_warnings.append(f"Labels that differ only by letter case count as different classes: {listed(twins)}.")
 
 
 def features_for(schema: Schema, sheet: Sheet) -> pl.DataFrame:
     """The columns that a model learned from. One fitted in Python may have categories that are numbers."""
-    kinds = dict(zip(schema.names or (), schema.kinds, strict=True))
+    names = schema.names or ()
+    kinds = dict(zip(names, schema.kinds, strict=True))
     for column, known in schema.categories.items():
         if known and not any(isinstance(cell, str) for cell in known):
-            kinds[(schema.names or ())[column]] = "date" if isinstance(known[0], date) else "number"
+            kinds[names[column]] = "date" if isinstance(known[0], date) else "number"
     unused = [name for name, kind in kinds.items() if kind == "identifier"]  # the file need not have them
     wanted = {name: "category" if kind == "text" else kind for name, kind in kinds.items() if kind != "identifier"}
-    blanks = [pl.Series(name, np.zeros(sheet.cells.height)) for name in unused]
-    return pl.DataFrame([*sheet.features_as(wanted), *blanks])
+    columns = {column.name: column for column in sheet.features_as(wanted)}
+    for column, known in schema.categories.items():
+        # Each format has its own spelling of a truth value.
+        truths = {cell.lower(): cell for cell in known if isinstance(cell, str)}
+        if truths and len(truths) == len(known) and set(truths) <= {"true", "false"}:
+            columns[names[column]] = columns[names[column]].str.to_lowercase().replace(truths)
+    return pl.DataFrame([*columns.values(), *(pl.Series(name, np.zeros(sheet.cells.height)) for name in unused)])
 
 
 def open_vectors(path: Path) -> Array:
-    try:
-        vectors: Array = np.lib.format.open_memmap(path, mode="r")
-    except ValueError as error:
-        raise ValueError(f"{path}: not a .npy array of numbers ({error}); write it with numpy.save") from None
+    vectors = open_array(path)
     if vectors.ndim != 2 or vectors.dtype.kind not in "biuf":
         raise ValueError(
             f"{path}: expected a row of numbers for each row, but found {vectors.dtype} of shape {vectors.shape}"
@@ -67,21 +76,33 @@ def open_vectors(path: Path) -> Array:
     return vectors
 
 
-def read_vectors(path: Path, sheet: Sheet) -> Array:
-    if len(vectors := open_vectors(path)) != sheet.cells.height:
+def read_vectors(path: Path, sheet: Sheet, start: int | None = None) -> Array:
+    """From a .npy file, or a column of lists. With ``start``, the sheet is the part of its file from that row on."""
+    if not path.exists() and sheet.has(str(path)):
+        return _vectors_in(sheet, sheet.cells.get_column(sheet.find(str(path))))
+    vectors, count = open_vectors(path), sheet.cells.height
+    if start is not None and start + count > len(vectors):
+        raise sheet.error_at(len(vectors) - start, f": {path} has {len(vectors):,} rows, so none for this one")
+    if start is None and len(vectors) != count:
         raise ValueError(
-            f"{path}: expected a row of numbers for each of the {sheet.cells.height:,} rows of {sheet.path}, "
+            f"{path}: expected a row of numbers for each of the {count:,} rows of {sheet.path}, "
             f"but found {vectors.dtype} of shape {vectors.shape}"
         )
-    return vectors
+    return vectors if start is None else np.asarray(vectors[start : start + count])
 
 
-def with_columns(sheet: Sheet, added: dict[str, Any]) -> pl.DataFrame:
-    """The file's cells and the new columns. A name that the file already uses gets a number."""
-    taken, columns = set(sheet.cells.columns), []
-    for name, values in added.items():
-        free = next(
-            option for n in range(1, len(taken) + 2) if (option := name if n == 1 else f"{name}_{n}") not in taken
+def require_all_used(vectors: Path | None, n_rows: int) -> None:
+    if vectors and vectors.exists() and (count := len(open_vectors(vectors))) > n_rows:
+        raise ValueError(f"{vectors}: it has {count:,} rows, but the table {n_rows:,}")
+
+
+def _vectors_in(sheet: Sheet, column: pl.Series) -> Array:
+    if not (isinstance(column.dtype, pl.List | pl.Array) and column.dtype.inner.is_numeric()):
+        raise ValueError(
+            f"{sheet.path}: --vectors needs a .npy file or a column of lists, which {column.name!r} is not"
         )
-        columns.append(pl.Series(free, values))
-    return sheet.cells.hstack(columns)
+    column = column.arr.to_list() if isinstance(column.dtype, pl.Array) else column
+    lengths = column.list.len().fill_null(0)
+    if len(odd := ((lengths != lengths[0]) | (lengths == 0)).arg_true()):
+        raise sheet.error_at(odd[0], f": the vector in {column.name!r} is missing, or not as long as the first")
+    return column.list.to_array(lengths[0]).to_numpy()

@@ -1,7 +1,7 @@
 """What the label command makes of a labeler: columns, figures, and the rows to ask about."""
 
 import warnings
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,7 @@ class Outcome:
             held_warnings.append(f"Every label is {classes[0]!r}, so every answer is; label some rows of each class.")
         expected = None if len(classes) == 1 else self._expected()
         summary = {"classes": classes, "predicted": dict(counts), "unsure": unsure, "unreached": unreached}
-        return summary | {"expected": expected and asdict(expected)}, lines + expectation_lines(expected)
+        return summary | {"expected": expected and expected.figures()}, lines + expectation_lines(expected)
 
     def _expected(self) -> Any:
         trial, classes = clone(self._model), self._model.classes_

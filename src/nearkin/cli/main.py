@@ -12,20 +12,24 @@ import typer
 import nearkin
 from nearkin.cli.audit import audit
 from nearkin.cli.cluster import cluster
+from nearkin.cli.compare import compare
 from nearkin.cli.demo import demo
 from nearkin.cli.duplicates import duplicates
 from nearkin.cli.fit import fit
+from nearkin.cli.grouping import with_groups
 from nearkin.cli.label import label
 from nearkin.cli.predict import predict
+from nearkin.cli.progress import showing_progress
 from nearkin.cli.reduce import reduce
 from nearkin.cli.reporting import held_warnings, say
+from nearkin.cli.signals import caught, end_promptly
 from nearkin.cli.stream import stream
 
 app = typer.Typer(
     rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (demo, fit, predict, label, audit, duplicates, reduce, cluster, stream):
-    app.command()(command)
+for command in (demo, fit, predict, label, audit, duplicates, reduce, cluster, stream, compare):
+    app.command()(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)
@@ -60,7 +64,7 @@ def run(arguments: Sequence[str]) -> int:
     if not quiet:
         log.addHandler(notice)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), showing_progress():
             warnings.showwarning = lambda message, *_, **__: held_warnings.append(str(message))
             return int(app(list(arguments), prog_name="nearkin", standalone_mode=False) or 0)
     except typer.TyperException as error:
@@ -72,6 +76,8 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except ValueError as error:
         return _fail(str(error))
+    except MemoryError:
+        return _fail("there is not enough memory for this; try fewer rows or columns")
     except (KeyboardInterrupt, typer.Abort):
         return 130
     finally:
@@ -80,4 +86,6 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
-    sys.exit(run(sys.argv[1:]))
+    end_promptly()
+    status = run(sys.argv[1:])
+    sys.exit(128 + caught[0] if caught else status)

@@ -24,9 +24,9 @@ class Task(StrEnum):
     REGRESSION = "regression"
 
 
-def distance_settings(metric: str | None, scale: Scale | None, embedded: bool) -> dict[str, Any]:
+def distance_settings(metric: str | None, scale: Scale | None, usual: str) -> dict[str, Any]:
     """HEOM takes any table as it is; under a metric on numbers the table is scaled and encoded first."""
-    metric = (metric or ("euclidean" if scale or embedded else "heom")).lower()
+    metric, embedded = (metric or ("euclidean" if scale else usual)).lower(), usual != "heom"
     if metric == "precomputed":
         raise ValueError("--metric precomputed is for Python only; name a metric on the columns")
     if scale is None and not embedded and metric not in ("heom", "gower", "edit", "levenshtein"):
@@ -75,7 +75,7 @@ def describe(model: Any, names: Any = None) -> tuple[dict[str, Any], list[str]]:
 
 def _describe_blend(model: Any, names: Any) -> tuple[dict[str, Any], list[str]]:
     lines, importances = [f"Model: auto, blending the views {shares_in_words(model.view_weights_)}."], {}
-    if names is not None:
+    if names is not None and model.feature_importances_ is not None:
         importances = dict(
             sorted(zip(names, model.feature_importances_.tolist(), strict=True), key=lambda pair: -pair[1])
         )

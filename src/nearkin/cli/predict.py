@@ -1,13 +1,11 @@
 """nearkin predict"""
 
-from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument
 
 from nearkin.cli import options
-from nearkin.cli.reporting import counted, counts_in_words, report
 
 
 def predict(
@@ -16,63 +14,42 @@ def predict(
     output: options.Output = None,
     explain: options.Explain = False,
     vectors: options.Vectors = None,
-    as_json: options.Json = False,
     jobs: options.Jobs = None,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip: options.Skip = None,
+    *,
+    telling: options.Told,
+    hints: options.Reading,
 ) -> None:
     """Label new rows: the table comes back with the columns predicted and confidence.
 
     Example: nearkin predict churn.nearkin new.csv -o labelled.csv
     """
-    from nearkin.cli.examples import explained_by_model
-    from nearkin.cli.inputs import check_output, features_for, read_vectors, with_columns
+    from nearkin.cli.examples import can_explain
+    from nearkin.cli.inputs import require_all_used
+    from nearkin.cli.outputs import check_output, stage_beside
+    from nearkin.cli.predicting import Predictor
+    from nearkin.cli.progress import stage
+    from nearkin.files.following import Follower
     from nearkin.files.models import read_model
-    from nearkin.files.tables import read_sheet, write_table
+    from nearkin.files.tables import as_path
+    from nearkin.files.writing import TableWriter
 
-    check_output(output, model_file, vectors)
+    check_output(output, file, model_file, vectors)
+    telling.check(output, model_file, file, vectors)
+    stage(f"Reading {model_file.name}")
     model, notes = read_model(model_file)
     if not hasattr(model, "predict"):
         raise ValueError(f"{model_file}: a {type(model).__name__} does not predict; use a model from nearkin fit")
-    if explain and not (hasattr(model, "explain") or hasattr(model, "nearest_labelled")):
+    if explain and not can_explain(model):
         raise ValueError(f"{model_file}: a {type(model).__name__} cannot name its examples; leave out --explain")
     if hasattr(model, "n_jobs"):
         model.set_params(n_jobs=jobs)
-    sheet = read_sheet(file, delimiter=delimiter, decimal=decimal, encoding=encoding, skip=skip)
-    if vectors:
-        X: Any = read_vectors(vectors, sheet)
-    elif hasattr(model, "feature_names_in_"):
-        X = features_for(model._schema, sheet)
-    else:
-        raise ValueError(f"{model_file}: this model learned from an array without column names; give --vectors")
-
-    added = _answers(model, X)
-    if explain:
-        added |= explained_by_model(model, X, notes.get("ids"))
-    write_table(with_columns(sheet, added), output)
-
-    summary: dict[str, Any] = {"rows": len(X), "output": output and str(output)}
-    lines = [f"Predicted {counted(len(X), 'row')}" + (f" into {output}." if output else ".")]
-    if "confidence" in added:
-        counts = Counter(added["predicted"]).most_common()
-        summary |= {"predicted": dict(counts), "mean_confidence": float(added["confidence"].mean())}
-        lines.append(f"Classes: {counts_in_words(counts)}.")
-        lines.append(f"Mean confidence: {summary['mean_confidence']:.1%}.")
-    report(summary, lines, as_json)
-
-
-def _answers(model: Any, X: Any) -> dict[str, Any]:
-    import numpy as np
-
-    if not hasattr(model, "classes_"):
-        table = model.predict(X).reshape(len(X), -1)
-        return {"predicted" + f"_{n + 1}" * (table.shape[1] > 1): column for n, column in enumerate(table.T)}
-    names, predicted, confidence = [str(label) for label in model.classes_], [], []
-    step = max(1, 20_000_000 // len(names))  # bounds the table of probabilities
-    for start in range(0, len(X), step):
-        probabilities = model.predict_proba(X[start : start + step])
-        predicted += [names[code] for code in probabilities.argmax(axis=1).tolist()]
-        confidence.append(probabilities.max(axis=1).round(4))
-    return {"predicted": predicted, "confidence": np.concatenate(confidence)}
+    predictor = Predictor(model_file, model, notes, vectors, explain, telling.shows)
+    target = notes.get("target") if not str(notes.get("target")).lower().endswith(".npy") else None
+    with TableWriter(output) as writer:
+        stage_beside(output, "Predicting")
+        for sheet in filter(None, Follower(as_path(file), hints, target, is_live=False).sheets()):
+            table = predictor.answered(sheet)
+            stage_beside(output, f"Predicting, {predictor.n_rows:,} rows done")
+            writer.write(table, sheet)
+        require_all_used(vectors, predictor.n_rows)
+    telling.tell(f"predict: {file.name}", *predictor.summary(output), predictor.drawings, predictor.listings)

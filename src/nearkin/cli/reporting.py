@@ -1,20 +1,17 @@
 """Summaries. They go to standard error, which leaves standard output to results."""
 
-import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+from nearkin.cli.progress import bar_hidden
 
 held_warnings: list[str] = []  # the library's, kept for the summary
 
 
 def say(line: str) -> None:
-    print(line, file=sys.stderr)
-
-
-def report(summary: dict[str, Any], lines: Iterable[str], as_json: bool) -> None:
-    lines = [*lines, *(f"Warning: {warning}" for warning in held_warnings)]
-    say(json.dumps({**summary, "warnings": held_warnings}) if as_json else "\n".join(lines))
+    with bar_hidden():
+        print(line, file=sys.stderr)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -24,6 +21,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def listed(items: Sequence[str], most: int = 8) -> str:
     rest = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def columns_in_words(kinds: Mapping[str, int]) -> str:
+    return ", ".join(counted(count, f"{kind} column") for kind, count in kinds.items())
 
 
 def shares_in_words(shares: dict[str, float]) -> str:

@@ -9,7 +9,6 @@ from typer import Argument, Exit, Option
 import nearkin
 from nearkin.cli import options
 from nearkin.cli.methods import Scale, distance_settings
-from nearkin.cli.reporting import report
 
 
 class Learner(StrEnum):
@@ -25,8 +24,8 @@ _NAMES = dict(zip(Learner, ("AdaptiveKNN", "KAOGInc", "ParticleStream", "SEA", "
 
 
 def stream(
-    target: options.Target,
-    file: Annotated[Path | None, Argument(metavar="FILE", help="CSV or TSV; - or nothing for standard input.")] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help=options.FORMATS)] = Path("-"),
+    target: options.Target = None,
     output: options.Output = None,
     state: Annotated[Path | None, Option(metavar="FILE", help="Go on from this file, and keep it up to date.")] = None,
     method: Annotated[Learner | None, Option(case_sensitive=False, help="By default adaptive, or the state's.")] = None,
@@ -36,37 +35,34 @@ def stream(
     ignore: options.Ignore = None,
     categorical: options.Categorical = None,
     vectors: options.Vectors = None,
-    as_json: options.Json = False,
     seed: options.Seed = 0,
-    delimiter: options.Delimiter = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    skip: options.Skip = None,
+    *,
+    telling: options.Told,
+    hints: options.Reading,
 ) -> None:
     """Predict each row and then learn it, from a file or a pipe: rows come back with predicted and confidence.
 
     Example: tail -n +1 -f sensors.csv | nearkin stream --target fault --state sensors.nearkin
     """
-    from nearkin.cli.inputs import check_output
+    from nearkin.cli.outputs import check_output, check_place
     from nearkin.cli.signals import held_signals
     from nearkin.cli.streaming import Selection, Session
-    from nearkin.files.arrivals import STANDARD_INPUT
     from nearkin.files.following import Follower
+    from nearkin.files.tables import as_path
 
-    path = STANDARD_INPUT if file is None or str(file) == "-" else file
-    check_output(output, path, state, vectors)
-    check_output(state, path, vectors, option="--state")
-    if output and state and output.resolve() == state.resolve():
-        raise ValueError(f"{state}: -o and --state need a file each")
+    path = as_path(file)
+    check_output(output, None, path, state, vectors)
+    check_place(state, path, vectors, option="--state")
+    telling.check(output, path, state, vectors)
     with held_signals() as caught:
         model, notes = _resumed(state, method, metric, scale) or (
             _new(method, metric, scale, bool(vectors), seed, state),
-            {},
+            dict[str, Any](),
         )
-        selection = Selection(target, id_column, ignore, categorical, vectors)
-        session = Session(model, notes, selection, Follower(path, delimiter, decimal, encoding, skip), output, state)
+        selection = Selection(target or notes.get("target"), id_column, ignore, categorical, vectors)
+        session = Session(model, notes, selection, Follower(path, hints, target or notes.get("target")), output, state)
         session.run(lambda: bool(caught))
-    report(*session.summary(), as_json)
+    telling.tell(f"stream: {path.name}", *session.summary(), session.drawings, session.listings)
     if caught:
         raise Exit(128 + caught[0])
 
@@ -96,7 +92,7 @@ def _new(
     if state and hasattr(model, "estimator"):
         raise ValueError(f"--state holds only data, and {method} has scikit-learn's models: pickle it from Python")
     if hasattr(model, "metric"):
-        model.set_params(**distance_settings(metric, scale, embedded))
+        model.set_params(**distance_settings(metric, scale, "euclidean" if embedded else "heom"))
     elif metric or scale:
         raise ValueError("--metric and --scale are for --method kaog and particles; leave them out")
     return model.set_params(random_state=seed) if hasattr(model, "random_state") else model

@@ -1,34 +1,34 @@
 """One run of the stream command: rows in, answers out, and checkpoints on the way."""
 
-import shutil
 import time
 import zlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from nearkin.cli.inputs import columns_left_out, find_all, open_vectors, with_columns
-from nearkin.cli.reporting import counted, listed
+from nearkin.cli.inputs import columns_left_out, find_all, read_vectors, require_all_used, warn_of_case
+from nearkin.cli.outputs import stage_beside, with_columns
+from nearkin.cli.reporting import columns_in_words, counted, listed
 from nearkin.columns.errors import LineError
 from nearkin.evaluation.running import RunningScore
-from nearkin.files.atomic import replacing
 from nearkin.files.following import Follower
 from nearkin.files.models import ModelFile, write_model
-from nearkin.files.tables import Sheet, as_bytes, print_utf8
+from nearkin.files.sheets import Sheet
+from nearkin.files.writing import TableWriter, flattened, is_appendable
 from nearkin.runtime.threads import chunks
 from nearkin.stream.engine import Schedule
 
 _ROWS_AT_A_TIME = 8192
 _SECONDS_BETWEEN_SAVES = 1.0
+_MISTAKES_KEPT = 25
 
 
 class Selection(NamedTuple):
-    target: str
+    target: str | None
     id_column: str | None
     ignore: list[str] | None
     categorical: list[str] | None
@@ -36,7 +36,7 @@ class Selection(NamedTuple):
 
 
 def _digest(sheet: Sheet, before: int) -> int:
-    return zlib.crc32(sheet.cells.write_csv(include_header=False).encode(), before)
+    return zlib.crc32(flattened(sheet.cells).write_csv(include_header=False).encode(), before)
 
 
 class Session:
@@ -52,10 +52,9 @@ class Session:
         state: Path | None,
     ) -> None:
         self._model, self._selection, self._source, self._output, self._state = model, selection, source, output, state
-        self._vectors = open_vectors(selection.vectors) if selection.vectors else None
-        self._notes, self._score, self._files = notes, RunningScore(), ExitStack()
-        self._file: BinaryIO | None = None
-        self._columns: list[str] = []
+        self._notes, self._score, self._writer = notes, RunningScore(), TableWriter(output)
+        self._remarks: tuple[str, ...] = ()
+        self._mistakes: deque[tuple[pl.Series, pl.DataFrame]] = deque(maxlen=_MISTAKES_KEPT)
         self._rows = self._skipped = self._digest = self._written = self._saved_rows = 0
         self._saved_at = -np.inf
         self._rows_before = model._engine.n_rows if hasattr(model, "shifts_") else 0
@@ -75,12 +74,10 @@ class Session:
                 if self._rows > self._saved_rows and time.monotonic() > self._saved_at + _SECONDS_BETWEEN_SAVES:
                     self._save(False)
             is_finished = not should_stop()
-            if is_finished and self._vectors is not None and len(self._vectors) > self._rows:
-                raise ValueError(
-                    f"{self._selection.vectors}: it has {len(self._vectors):,} rows, but the table {self._rows:,}"
-                )
+            if is_finished:
+                require_all_used(self._selection.vectors, self._rows)
         finally:
-            self._files.close()
+            self._writer.close()
             if self._rows:
                 self._save(is_finished)
 
@@ -95,15 +92,20 @@ class Session:
         if rows and not left and found == digest:
             self._rows = self._skipped = self._saved_rows = rows
             self._digest = digest
+            if self._output and self._output.is_file() and not is_appendable(self._output):
+                raise ValueError(
+                    f"{self._output}: it has the answers of the run that this one continues; give -o another name"
+                )
             if self._output and self._output.is_file() and self._output.stat().st_size == written:
-                self._written = written
+                self._writer, self._written = TableWriter(self._output, continued=True), written
 
     def _features(self, sheet: Sheet, target: str) -> Any:
-        if self._vectors is not None:
-            if self._rows + sheet.cells.height > len(self._vectors):
-                line = sheet.line(len(self._vectors) - self._rows)
-                raise LineError(sheet.path, line, f": {self._selection.vectors} has no row for this one")
-            return np.asarray(self._vectors[self._rows : self._rows + sheet.cells.height])
+        if self._selection.vectors:
+            return read_vectors(self._selection.vectors, sheet, self._rows)
+        if sheet.grid.sparse and not self._model.__sklearn_is_fitted__():
+            self._notes["columns"] = sheet.inputs([target, *find_all(sheet, self._selection.ignore)])[1]
+        if "columns" in self._notes:
+            return sheet.sparse_inputs(self._notes["columns"])
         if self._model.__sklearn_is_fitted__():
             columns = self._model._learned.columns
             if columns.names is None:
@@ -132,7 +134,7 @@ class Session:
         return pl.DataFrame([found[name] for name in kinds])
 
     def _answer(self, sheet: Sheet) -> None:
-        target = sheet.find(self._selection.target)
+        target = sheet.find_target(self._selection.target)
         if self._notes.setdefault("target", target) != target:
             raise ValueError(f"{self._state}: the state has learned {self._notes['target']!r}, not {target!r}")
         try:
@@ -148,24 +150,11 @@ class Session:
         self._rows += len(labels)
         self._digest = _digest(sheet, self._digest) if self._state else 0
         self._score.add(predicted, labels)
-        self._write(with_columns(sheet, added))
-
-    def _write(self, table: pl.DataFrame) -> None:
-        is_first, self._columns = not self._columns, self._columns or table.columns
-        if set(table.columns) - set(self._columns):
-            raise ValueError(f"{self._source.path}: a column without a name has cells; name it in the header")
-        table = pl.DataFrame(
-            [table.get_column(name, default=pl.Series(name, [None] * len(table))) for name in self._columns]
-        )
-        if self._output is None:
-            return print_utf8(table.write_csv(include_header=is_first))
-        if self._file is None:
-            self._file = self._files.enter_context(replacing(self._output))
-            if self._written:  # the answers of the run that this one continues
-                with open(self._output, "rb") as earlier:
-                    shutil.copyfileobj(earlier, self._file)
-        self._written += self._file.write(as_bytes(table, self._output, not self._written))
-        self._file.flush()
+        self._writer.write(table := with_columns(sheet, added), sheet)
+        self._written, self._remarks = self._writer.size, sheet.grid.remarks
+        if len(wrong := (predicted != labels).arg_true().tail(_MISTAKES_KEPT)):
+            self._mistakes.append((wrong.cast(pl.Int64) + (self._rows - len(labels) + 1), table[wrong]))
+        stage_beside(self._output, f"Learning, {self._rows:,} rows done")
 
     def _save(self, is_finished: bool) -> None:
         if self._state:
@@ -184,7 +173,9 @@ class Session:
         }
         lines = [f"Went on after the {counted(self._skipped, 'row')} that the state had learned."] * (self._skipped > 0)
         kinds = Counter(getattr(model, "column_kinds_", None) or ())
-        columns = ", ".join(counted(number, f"{kind} column") for kind, number in kinds.items())
+        columns = columns_in_words(kinds)
+        lines += self._remarks
+        warn_of_case(getattr(model, "classes_", ()))
         lines.append(
             f"Answered {counted(count, 'row')} with {type(model).__name__}" + (f": {columns}." if kinds else ".")
         )
@@ -209,3 +200,26 @@ class Session:
             "output": self._output and str(self._output),
             "state": self._state and str(self._state),
         }, lines
+
+    def drawings(self) -> list[Any]:
+        from nearkin.plots.curves import draw_curves
+
+        (ends, right, repeats), offset = self._score.curves(), self._skipped - self._rows_before + 1
+        curves = {
+            type(self._model).__name__: (ends + self._skipped, right),
+            "the last label": (ends + self._skipped, repeats),
+        }
+        shifts = [shift for shift in getattr(self._model, "shifts_", ()) if shift.row >= self._rows_before]
+        falls = [shift.row + offset for shift in shifts if shift.after < shift.before]
+        title = f"Accuracy over each {self._score.span:,} rows"
+        return [lambda ax: draw_curves(curves, title, falls if len(falls) <= 20 else [], ax)]
+
+    def listings(self) -> list[Any]:
+        from nearkin.cli.looks import look_at
+
+        if not self._mistakes:
+            return []
+        numbers, tables = zip(*self._mistakes, strict=True)
+        table, names = pl.concat(tables, how="diagonal_relaxed"), pl.concat(numbers).cast(pl.String)
+        first = [self._notes["target"], *tables[0].columns[-2:]]
+        return [look_at("The latest mistakes", table, first, names, np.arange(len(table))[::-1], None)]

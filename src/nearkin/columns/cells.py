@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from nearkin.columns import Kind
-from nearkin.columns.dates import is_date, parse_dates
+from nearkin.columns.dates import DATE, is_date, parse_dates, plain_dates
 from nearkin.columns.errors import CellError
 from nearkin.columns.numbers import INFINITY, NUMBER, Notation, is_number, parse_numbers, plain_numbers
 
@@ -15,41 +15,110 @@ _GAP_IN_VALUES = r"(?i)^(\?|#?n/?a|n\.a\.|<na>|[+-]?nan|nat|null|none|missing|\\
 _SPREADSHEET_ERROR = r"^(#[A-Z/0]+[!?]|#{3,}|Err:\d+)$"
 _WITH_UNIT = rf"^(-?[$€£¥] ?({NUMBER})|({NUMBER}) ?([$€£¥%]|[°µ]?[A-Za-z]{{1,3}}))$"
 _LEADING_ZERO = "^0[0-9]+$"
+_SAMPLE = 2000
+Role = Literal["feature", "target", "unknown"]
 _MOST_CODES = 30  # More distinct whole numbers than this are measurements, not category codes.
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    """A column of any type as a CSV file would have it."""
+    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
+        problem = "is no single value; --ignore the column or, if it holds embeddings, name it in --vectors"
+        raise CellError(pl.Series(cells.name, [str(cells[:1].to_list()[0])]), pl.Series([True]), problem)
+    if cells.dtype.is_float():  # whole numbers with a gap among them are often stored as floats
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype == pl.Duration:
+        return as_text(cells.dt.total_seconds(fractional=True))
+    return cells.cast(pl.String).replace("", None)
 
 
 def as_labels(cells: pl.Series) -> pl.Series:
     """Stripped text, null where empty. Spellings that look the same on screen become the same."""
-    distinct = cells.unique()
-    tidy = distinct.str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ").replace("", None)
-    return cells if tidy.equals(distinct) else cells.replace_strict(distinct, tidy, return_dtype=pl.String)
+    cells = cells if cells.dtype == pl.String else as_text(cells)
+    return _tidied(cells, cells.unique())[0]
+
+
+def _tidied(cells: pl.Series, distinct: pl.Series) -> tuple[pl.Series, bool]:
+    """Also returns whether any cell changed. ``distinct`` may have repeats."""
+    odd = distinct.filter(distinct.str.contains(r"^$|^[\x00- ]|[\x00- ]$|[^\x00-\x7f]")).unique()
+    tidy = odd.str.strip_chars().str.normalize("NFC").str.replace_all("\xa0", " ").replace("", None)
+    return (cells, False) if tidy.equals(odd) else (cells.replace(odd, tidy), True)
+
+
+def _stored_as(cells: pl.Series) -> Kind | None:
+    return "number" if cells.dtype.is_numeric() else "date" if cells.dtype in (pl.Date, pl.Datetime) else None
 
 
 def read_as(cells: pl.Series, kind: Kind, notation: Notation) -> pl.Series:
     """A feature column as the given kind; a cell that does not fit is a `CellError`."""
     if kind == "category":
         return _without_gap_words(as_labels(cells))
-    values = _values(cells.str.strip_chars())
-    return parse_numbers(values, notation) if kind == "number" else parse_dates(values)
+    if _stored_as(cells) == kind:
+        return cells if kind == "date" else _stored_numbers(cells)
+    if cells.dtype == pl.Boolean and kind == "number":
+        return cells.cast(pl.Int64)
+    cells = cells if cells.dtype == pl.String else as_text(cells)
+    if kind == "date":
+        dates = plain_dates(cells)
+        return parse_dates(_values(cells.str.strip_chars()), notation.dates) if dates is None else dates
+    numbers = _plain_among_gaps(cells, notation)
+    return parse_numbers(_values(cells.str.strip_chars()), notation) if numbers is None else numbers
 
 
-def infer_column(
-    cells: pl.Series, notation: Notation, role: Literal["feature", "target", "unknown"] = "feature"
-) -> pl.Series:
+def _stored_numbers(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_integer():
+        return cells
+    numbers = (cells if cells.dtype in (pl.Float32, pl.Float64) else cells.cast(pl.Float64)).fill_nan(None)
+    if (infinite := numbers.is_infinite()).any():
+        raise CellError(cells, infinite, "is infinite; correct or empty the cell, or --ignore the column")
+    return numbers
+
+
+def _plain_among_gaps(cells: pl.Series, notation: Notation) -> pl.Series | None:
+    return plain_numbers(cells, _GAP_IN_VALUES) if notation.trusts_points else None
+
+
+def infer_column(cells: pl.Series, notation: Notation, role: Role = "feature", is_category: bool = False) -> pl.Series:
     """A column as the kind that its cells show. Words such as NA are gaps in text only for a feature."""
-    numbers = plain_numbers(cells) if notation.trusts_points else None
-    if numbers is not None and numbers.count() and not _are_identifiers(cells):
-        return numbers
+    if (stored := _stored_as(cells)) and not is_category:
+        return read_as(cells, stored, notation)
+    cells = cells if cells.dtype == pl.String else as_text(cells)
+    if not is_category:
+        numbers = _plain_among_gaps(cells, notation)
+        if numbers is not None and numbers.count() and (role != "target" or numbers.count() == cells.count()):
+            has_gap_words = numbers.count() < cells.count()
+            if not _are_identifiers(
+                cells.filter(numbers.is_not_null()) if has_gap_words else cells, numbers.dtype.is_integer()
+            ):
+                return numbers
+            if not has_gap_words:
+                return cells
+        if (dates := plain_dates(cells)) is not None:
+            return dates
 
-    labels = as_labels(cells)
-    kind = _kind(labels, is_target=role == "target")
-    if kind != "category":
-        return read_as(labels, kind, notation)
-    return _without_gap_words(labels) if role == "feature" else labels
+    # Each distinct cell is judged once, which makes category columns cheap. Names and free text show in a sample.
+    sample = cells.gather_every(1 + len(cells) // _SAMPLE).drop_nulls().unique()
+    if len(sample) > _SAMPLE // 4 and not sample.str.contains(rf"^\s*({NUMBER}|{DATE})\s*$|{_WITH_UNIT}").any():
+        labels, distinct = _tidied(cells, cells)[0], None
+    else:
+        tally = _tally(cells)
+        labels, has_changed = _tidied(cells, tally["cell"])
+        tally = _tally(labels) if has_changed else tally
+        if not is_category and (kind := _kind(labels, tally, role == "target")) != "category":
+            return read_as(labels, kind, notation)
+        distinct = tally["cell"]
+    return _without_gap_words(labels, distinct) if role == "feature" else labels
 
 
-def _without_gap_words(labels: pl.Series) -> pl.Series:
-    return labels.set(labels.is_in(_GAPS_IN_TEXT).fill_null(False), None)
+def _tally(cells: pl.Series) -> pl.DataFrame:
+    return cells.alias("cell").value_counts().drop_nulls()
+
+
+def _without_gap_words(labels: pl.Series, distinct: pl.Series | None = None) -> pl.Series:
+    words = _GAPS_IN_TEXT if distinct is None else distinct.filter(distinct.is_in(_GAPS_IN_TEXT)).to_list()
+    if not words:
+        return labels
+    return labels.set((labels == words[0] if len(words) == 1 else labels.is_in(words)).fill_null(False), None)
 
 
 def _values(stripped: pl.Series) -> pl.Series:
@@ -57,19 +126,17 @@ def _values(stripped: pl.Series) -> pl.Series:
     return stripped.set(((stripped == "") | stripped.str.contains(_GAP_IN_VALUES)).fill_null(False), None)
 
 
-def _are_identifiers(numbers: pl.Series) -> bool:
+def _are_identifiers(numbers: pl.Series, are_whole: bool = False) -> bool:
     """Whether these are digit strings that would lose something as numbers."""
     if numbers[:64].str.contains("[.,]").any():
         return False
-    padded = numbers.filter(numbers.str.starts_with("0")).str.contains(_LEADING_ZERO).any()
-    long = numbers.filter(numbers.str.len_bytes() > 18)
+    padded = any(p.filter(p.str.starts_with("0")).str.contains(_LEADING_ZERO).any() for p in (numbers[:64], numbers))
+    long = numbers.clear() if padded else numbers.filter(numbers.str.len_bytes() > 18)
     overflows = long.cast(pl.Int64, strict=False).has_nulls()
-    return (padded or overflows) and not numbers.str.contains("[.,eE]").any()
+    return (padded or overflows) and (are_whole or not numbers.str.contains("[.,eE]").any())
 
 
-def _kind(labels: pl.Series, is_target: bool) -> Kind:
-    # Each distinct cell is judged once, which makes category columns cheap.
-    tally = labels.drop_nulls().alias("cell").value_counts()
+def _kind(labels: pl.Series, tally: pl.DataFrame, is_target: bool) -> Kind:
     present = tally.filter(_values(tally["cell"]).is_not_null())
     if present.is_empty():
         return "category"
@@ -108,3 +175,16 @@ def _refuse_units(labels: pl.Series, distinct: pl.Series) -> None:
     if distinct.str.replace_all(r"[-+0-9.,\s]", "").n_unique() == 1:
         problem = "is a number with a unit; move the unit to the header, or --ignore the column"
         raise CellError(labels, labels.str.contains(_WITH_UNIT), problem)
+
+
+def is_measured(target: pl.Series, sure: bool = False) -> bool:
+    """Numbers are classes if they are few and they repeat. To be ``sure`` takes fractions that mostly differ."""
+    if not target.dtype.is_numeric():
+        return False
+    numbers = target.drop_nulls()
+    distinct, has_fractions = numbers.n_unique(), (numbers.cast(pl.Float64) % 1 != 0).any()
+    if sure:
+        return has_fractions and 2 * distinct > max(len(numbers), 20)
+    if has_fractions:
+        return distinct > 10 or 3 * distinct > len(numbers)
+    return distinct > _MOST_CODES or (distinct > 10 and 3 * distinct > len(numbers))

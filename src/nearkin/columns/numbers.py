@@ -19,7 +19,7 @@ _EVIDENCE_CELLS = 50_000
 
 @dataclass(frozen=True)
 class Notation:
-    """What is known about a table's decimal mark."""
+    """What is known about how a table writes numbers and dates."""
 
     stated: str | None = None
     """The mark that the user gave, which holds for every column."""
@@ -27,6 +27,8 @@ class Notation:
     """The mark that the table shows, which settles columns that could have either."""
     doubt_points: bool = False
     """Whether 1.234 is ambiguous when nothing settles it; 1,234 always is."""
+    dates: str | None = None
+    """Whether they are day-first or month-first, if the user said so."""
 
     @property
     def trusts_points(self) -> bool:
@@ -36,8 +38,10 @@ class Notation:
 
 def decimal_mark_seen(table: pl.DataFrame) -> str | None:
     """The decimal mark of the first rows' unambiguous numbers, if they agree on one."""
-    sample = table.head(max(10, _EVIDENCE_CELLS // table.width))
-    cells = pl.concat(sample.get_columns()).str.strip_chars()
+    sample = [column for column in table.head(max(10, _EVIDENCE_CELLS // table.width)) if column.dtype == pl.String]
+    if not sample:
+        return None
+    cells = pl.concat(sample).str.strip_chars()
     point, comma = _fits(cells, "."), _fits(cells, ",")
     points, commas = (point & ~comma).any(), (comma & ~point).any()
     return None if points == commas else "." if points else ","
@@ -48,12 +52,20 @@ def is_number(cells: pl.Series) -> pl.Series:
     return cells.str.contains(f"^({NUMBER})$")
 
 
-def plain_numbers(cells: pl.Series) -> pl.Series | None:
-    """The cells as Int64 or Float64 if all are finite numbers as a program writes them."""
+def plain_numbers(cells: pl.Series, gap: str | None = None) -> pl.Series | None:
+    """The cells as Int64 or Float64 if all are finite numbers as a program writes them, or else match ``gap``."""
+
+    def converted(part: pl.Series, dtype: type[pl.DataType]) -> pl.Series | None:
+        numbers = part.cast(dtype, strict=False)
+        if numbers.count() < part.count():
+            others = part.filter(numbers.is_null()).drop_nulls()
+            return numbers if gap and all(some.str.contains(gap).all() for some in (others[:64], others)) else None
+        return numbers
+
     for dtype in (pl.Int64, pl.Float64):
         # The short trial saves converting a whole column to the wrong type.
-        if all((numbers := part.cast(dtype, strict=False)).count() == part.count() for part in (cells[:64], cells)):
-            return numbers if numbers.is_finite().all() else None
+        if converted(cells[:64], dtype) is not None and (numbers := converted(cells, dtype)) is not None:
+            return numbers if dtype is pl.Int64 or numbers.is_finite().all() else None
     return None
 
 

@@ -2,14 +2,16 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_classifier
 
 from nearkin.columns.targets import UNLABELLED
+from nearkin.evaluation.folds import dealt_folds
 from nearkin.runtime.arrays import Array
+from nearkin.runtime.progress import counting
 
 _FOLDS = 5
 _ENOUGH_ROWS = 2000  # they measure an accuracy to about 2 points; further folds would only cost time
@@ -23,6 +25,11 @@ class Expectation:
     high: float
     tested: int
     recall: dict[Any, float]  # for each class among the tested rows
+    rows: Any = field(default=None, repr=False, compare=False)  # those tested, and what was answered for them
+    answers: Any = field(default=None, repr=False, compare=False)
+
+    def figures(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("rows", "answers")}
 
 
 class Reduced(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -65,20 +72,21 @@ def expected_labelling(label: Callable[[Array], Array], codes: Array, seed: int)
 def _cross_validated(answer: Callable[[Array], Array], y: Array, classifying: bool, seed: int) -> Expectation | None:
     if len(y) < _FOLDS:
         return None
-    random = np.random.default_rng(seed)
-    order = random.permutation(len(y))
-    if classifying:  # dealing the rows out class by class stratifies, however rare a class is
-        order = order[np.argsort(np.unique(y, return_inverse=True)[1][order], kind="stable")]
     tested: list[Array] = []
     predicted: list[Array] = []
     untested = set(y.tolist()) if classifying else set()
-    while len(tested) < _FOLDS and (untested or sum(map(len, tested)) < _ENOUGH_ROWS):
-        tested.append(order[len(tested) :: _FOLDS])
-        untested.difference_update(y[tested[-1]].tolist())
-        with warnings.catch_warnings(action="ignore"):  # the fit on all rows gives those that matter
-            predicted.append(answer(tested[-1]))
-    truths, answers = y[np.concatenate(tested)], np.concatenate(predicted)
-    return _accuracy(truths, answers) if classifying else _r2(truths, answers)
+    with counting(min(_FOLDS, -(-_ENOUGH_ROWS * _FOLDS // len(y)))) as advance:
+        for fold in dealt_folds(y if classifying else None, len(y), _FOLDS, np.random.default_rng(seed)):
+            if not untested and sum(map(len, tested)) >= _ENOUGH_ROWS:
+                break
+            tested.append(fold)
+            untested.difference_update(y[fold].tolist())
+            with warnings.catch_warnings(action="ignore"):  # the fit on all rows gives those that matter
+                predicted.append(answer(fold))
+            advance()
+    rows, answers = np.concatenate(tested), np.concatenate(predicted)
+    found = _accuracy(y[rows], answers) if classifying else _r2(y[rows], answers)
+    return found and replace(found, rows=rows, answers=answers)
 
 
 def _accuracy(truths: Array, answers: Array) -> Expectation:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from nearkin.columns.sources import take_rows
 from nearkin.columns.targets import UNLABELLED, as_label_array, encode_labels
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_share
@@ -92,15 +93,11 @@ def _run_foreign(model: Any, X: Any, classes: Array, codes: Array, schedule: Sch
     for part in [*chunks(len(codes), schedule.batch_size), None]:
         until = known[part.start] if part else len(codes)
         if len(rows := learned + np.flatnonzero(codes[learned:until] != UNLABELLED)):
-            model.partial_fit(_rows_of(X, rows), classes[codes[rows]], **({} if is_ready else {"classes": classes}))
+            model.partial_fit(take_rows(X, rows), classes[codes[rows]], **({} if is_ready else {"classes": classes}))
             is_ready = True
         learned = until
         if part and is_ready:
-            guesses = np.asarray(model.predict(_rows_of(X, np.arange(part.start, part.stop))))
+            guesses = np.asarray(model.predict(take_rows(X, np.arange(part.start, part.stop))))
             positions = np.searchsorted(classes, guesses).clip(max=len(classes) - 1)
             answers.codes[part] = np.where(classes[positions] == guesses, positions, UNLABELLED)
     return answers
-
-
-def _rows_of(X: Any, rows: Array) -> Any:
-    return getattr(X, "iloc", X)[rows]

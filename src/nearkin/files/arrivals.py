@@ -1,35 +1,29 @@
 """The text of a file or a pipe, a piece at a time, as it arrives."""
 
 import codecs
-import gzip
 import queue
-import sys
 import threading
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from nearkin.files.text import GZIP_MAGIC, format_suffix, opening_text
+from nearkin.files.text import decoded, opened, whole_lines
 
-STANDARD_INPUT = Path("standard input")
 PIECE = 1 << 20  # bytes
 
 
 def _pieces(path: Path) -> Iterator[bytes]:
     """A file in full pieces; a pipe in whatever has come."""
-    is_piped = path is STANDARD_INPUT
-    with open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped) as file:
-        source: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
-        try:
-            yield from iter(lambda: (source.read if file.seekable() else source.read1)(PIECE), b"")
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"{path}: the gzip data is damaged or cut short; copy the file again") from error
+    with opened(path) as (file, is_stored):
+        yield from iter(lambda: (file.read if is_stored else file.read1)(PIECE), b"")
 
 
-def _gathered(path: Path, should_stop: Callable[[], bool]) -> Iterator[bytes]:
-    """A thread reads ahead, so that a silent pipe cannot block us: b"" comes at each tenth of a second without data."""
+def arriving_bytes(path: Path, should_stop: Callable[[], bool], block: int | None) -> Generator[bytes]:
+    """A thread reads ahead, so that a silent pipe cannot block us: b"" comes at each tenth of a second without data.
+
+    Bytes are gathered to a full ``block`` or, without one, until there is a pause.
+    """
+    size, patience = (block, None) if block else (PIECE, 0.002)
     arrived: queue.Queue[bytes | Exception | None] = queue.Queue(2 if path.is_file() else 16)
     is_over = threading.Event()
 
@@ -50,36 +44,33 @@ def _gathered(path: Path, should_stop: Callable[[], bool]) -> Iterator[bytes]:
 
     threading.Thread(target=read, daemon=True).start()
     try:
-        data = b""
+        data = bytearray()
         while not should_stop():
             try:
-                item = arrived.get(timeout=0.002 if data else 0.1)
+                item = arrived.get(timeout=patience if data else 0.1)
             except queue.Empty:
-                yield data
-                data = b""
+                yield bytes(data)
+                data.clear()
                 continue
             if not isinstance(item, bytes):
-                yield data
+                yield bytes(data)
                 if item is None:
                     return
                 raise item
-            if len(data := data + item) >= PIECE:
-                yield data
-                data = b""
+            data += item
+            if len(data) >= size:
+                yield bytes(data)
+                data.clear()
     finally:
         is_over.set()
 
 
-def arriving_text(path: Path, encoding: str | None, should_stop: Callable[[], bool]) -> Iterator[str]:
+def arriving_text(path: Path, pieces: Iterator[bytes], encoding: str | None) -> Iterator[str]:
     """Pieces end anywhere, and are empty while a pipe is silent. The first bytes settle the encoding."""
-    format_suffix(path)
     decoder, lines = None, 0
-    for data in _gathered(path, should_stop):
+    for data in pieces:
         if data and decoder is None:
-            is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or "16" in (encoding or "")
-            encoding = opening_text(
-                path, data[: len(data) // 2 * 2 if is_wide else data.rfind(b"\n") + 1 or None], encoding
-            )[1]
+            encoding = decoded(path, whole_lines(data, encoding), encoding)[1]
             decoder = codecs.getincrementaldecoder(encoding)()
             opening = "\ufeff"
         else:

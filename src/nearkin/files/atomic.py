@@ -3,13 +3,33 @@
 import errno
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 # These may lead to a regular file, but it belongs to whoever redirected the stream.
 _OPEN_STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_unfinished: set[Path] = set()
+
+
+def discard_unfinished() -> None:
+    """For a process that is about to end without unwinding."""
+    for path in list(_unfinished):
+        with suppress(OSError):
+            (shutil.rmtree if path.is_dir() else os.unlink)(path)
+
+
+@contextmanager
+def scratch_folder(beside: Path) -> Iterator[Path]:
+    """On the output's own disk, since the usual temporary folder may be memory."""
+    with tempfile.TemporaryDirectory(".tmp", ".nearkin-", beside.parent) as name:
+        _unfinished.add(folder := Path(name).absolute())
+        try:
+            yield folder
+        finally:
+            _unfinished.discard(folder)
 
 
 @contextmanager
@@ -29,6 +49,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
     target = Path(os.path.realpath(name))
     temporary = target.with_name(f".nearkin-{os.urandom(8).hex()}.tmp")
+    _unfinished.add(temporary)
     try:
         with open(temporary, "xb") as file:
             if exists:
@@ -44,3 +65,4 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if os.path.lexists(temporary):
             temporary.unlink()
+        _unfinished.discard(temporary)

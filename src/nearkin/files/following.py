@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from nearkin.columns.errors import LineError
-from nearkin.files.arrivals import arriving_text
+from nearkin.files.arrivals import arriving_bytes, arriving_text
 from nearkin.files.delimited import split_cells, split_rows
+from nearkin.files.formats import Format, format_of
+from nearkin.files.hints import STANDARD_INPUT, Hints
 from nearkin.files.layout import Layout, find_layout, offset_after
-from nearkin.files.tables import Sheet
+from nearkin.files.regular import is_well_quoted
+from nearkin.files.sheets import Sheet
+from nearkin.files.tables import checked_sheet, sheet_of
 
+BLOCK = 1 << 24  # bytes
 _LONGEST_ROW = 1 << 22  # characters
 
 
@@ -18,9 +25,17 @@ def _count_lines(text: str) -> int:
     return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
 
 
+def _end_among_regular_quotes(text: str, delimiter: str) -> int:
+    """The last line end, if the quotes before it enclose whole cells, which is quick to check; else 0."""
+    end = text.rfind("\n") + 1
+    return end if end and len(delimiter) == 1 and is_well_quoted(text[:end].encode(), delimiter) else 0
+
+
 def _end_of_rows(text: str, delimiter: str) -> int:
     """Where the last whole row ends. A line end within quotes ends none, and a last CR may be half of a CRLF."""
     end = len(text)
+    if '"' in text and (plain := _end_among_regular_quotes(text, delimiter)):
+        return plain
     if '"' in text:
         for cell in re.finditer(rf'(?<![^{re.escape(delimiter)}\r\n])"(?:[^"]+|"")*+("?)', text):
             end = end if cell.group(1) else cell.start()
@@ -34,16 +49,41 @@ def _end_of_rows(text: str, delimiter: str) -> int:
 class Follower:
     """The layout comes from the first rows. Before an error about a line, all rows above it are given."""
 
-    def __init__(
-        self, path: Path, delimiter: str | None, decimal: str | None, encoding: str | None, skip: int | None
-    ) -> None:
-        self.path, self._delimiter, self._decimal, self._encoding, self._skip = path, delimiter, decimal, encoding, skip
+    def __init__(self, path: Path, hints: Hints, target: str | None = None, is_live: bool = True) -> None:
+        """Rows that are not ``is_live`` come in large blocks, and a file within one block is read as a whole."""
+        hints.check(path)
+        self.path, self._hints, self._target, self._is_live = path, hints, target, is_live
+        self._delimiter, self._skip = hints.delimiter, hints.skip
 
-    def sheets(self, should_stop: Callable[[], bool]) -> Iterator[Sheet | None]:
+    def sheets(self, should_stop: Callable[[], bool] = bool) -> Iterator[Sheet | None]:
         """None comes now and then while a pipe is silent."""
-        layout, text = None, ""
         self._latest: Sheet | None = None
-        for piece in arriving_text(self.path, self._encoding, should_stop):
+        with closing(arriving_bytes(self.path, should_stop, None if self._is_live else BLOCK)) as pieces:
+            first = b""
+            for piece in pieces:
+                if len(first := first + piece) > 8:  # enough to tell the format
+                    break
+                yield None
+            found = format_of(self.path, first)
+            if found is Format.DELIMITED and (self._is_live or len(first) >= BLOCK):
+                yield from self._delimited(chain([first], pieces), should_stop)
+            elif found in (Format.PARQUET, Format.ARRAY) and _is_plain_file(self.path, first):
+                from nearkin.files.binary import array_blocks, parquet_blocks
+
+                pieces.close()
+                for grid in (
+                    parquet_blocks(self.path) if found is Format.PARQUET else array_blocks(self.path, self._target)
+                ):
+                    self._latest = checked_sheet(self.path, grid, self._hints, self._latest)
+                    yield self._latest
+                    if should_stop():
+                        return
+            elif (data := b"".join([first, *pieces])) or not should_stop():
+                yield None if should_stop() else sheet_of(self.path, data, self._hints, self._target)
+
+    def _delimited(self, pieces: Iterator[bytes], should_stop: Callable[[], bool]) -> Iterator[Sheet | None]:
+        layout, text = None, ""
+        for piece in arriving_text(self.path, pieces, self._hints.encoding):
             text += piece
             if layout is None and piece:
                 end = _end_of_rows(text, self._delimiter or ",;\t|")
@@ -81,5 +121,13 @@ class Follower:
             raise LineError(self.path, error.line + shift, error.problem) from None
         self._lines_done += _count_lines(text)
         if not grid.cells.is_empty():
-            self._latest = Sheet(self.path, replace(grid, lines=grid.lines + shift), self._decimal, self._latest)
+            self._latest = Sheet(self.path, replace(grid, lines=grid.lines + shift), self._hints, self._latest)
             yield self._latest
+
+
+def _is_plain_file(path: Path, opening: bytes) -> bool:
+    """Whether it can be read at any place: neither a pipe nor gzipped."""
+    if path is STANDARD_INPUT or not path.is_file():
+        return False
+    with open(path, "rb") as file:
+        return file.read(8) == opening[:8]

@@ -13,7 +13,7 @@ from nearkin.columns.errors import LineError
 
 # Commas come last: they also occur inside the numbers and names of files that use the others.
 _DELIMITERS = "\t;|,"
-_SAMPLE_RECORDS = 100
+SAMPLE_RECORDS = 100
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _EXCEL_DELIMITER_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*[\r\n]', re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?([eE][+-]?\d+)?")
@@ -37,6 +37,7 @@ class Layout:
     header: Record
     names: list[str]
     """One for each cell of a data row, stripped; empty where the header gives none."""
+    remarks: tuple[str, ...]
 
 
 def offset_after(text: str, lines: int) -> int:
@@ -66,14 +67,12 @@ def records(
 
 def find_layout(path: Path, text: str, delimiter: str | None, skip: int | None) -> Layout:
     """Work the layout out from the first records. A given `skip` vouches for the header."""
-    if skip is not None and skip < 0:
-        raise ValueError(f"{path}: --skip must be 0 or more, not {skip}")
     start = skip or 0
     if declared := _EXCEL_DELIMITER_LINE.match(text):
         delimiter, start = delimiter or declared.group(1), max(start, 1)
 
     def sample(delimiter: str, skip_spaces: bool = False) -> list[Record]:
-        return list(islice(records(path, text, delimiter, start, skip_spaces=skip_spaces), _SAMPLE_RECORDS))
+        return list(islice(records(path, text, delimiter, start, skip_spaces=skip_spaces), SAMPLE_RECORDS))
 
     if delimiter is None:
         fits = {candidate: _fit(sample(candidate)) for candidate in _DELIMITERS}
@@ -86,13 +85,20 @@ def find_layout(path: Path, text: str, delimiter: str | None, skip: int | None) 
         re.match(' +"', cell) for record in sample(delimiter) for cell in record.cells
     )
     first = sample(delimiter, skip_spaces)
-    if not first:
+    header, remarks = find_header(path, first, skip, "line")
+    return Layout(delimiter, skip_spaces, header, _names(header, first[first.index(header) + 1 :]), remarks)
+
+
+def find_header(path: Path, sample: list[Record], skip: int | None, unit: str) -> tuple[Record, tuple[str, ...]]:
+    """The first record, or the one below a title; and a remark if there is a title."""
+    if not sample:
         problem = f"nothing is left after --skip {skip}" if skip else "the file is empty"
         raise ValueError(f"{path}: {problem}; a header line and at least one row are needed")
-    if skip is None:
-        _refuse_title(path, first)
-        _refuse_data_as_header(path, first)
-    return Layout(delimiter, skip_spaces, first[0], _names(first[0], first[1:]))
+    if skip is not None:
+        return sample[0], ()
+    titles = _count_titles(path, sample, unit)
+    _refuse_data_as_header(path, sample[titles:], unit)
+    return sample[titles], (f"Took the column names from {unit} {sample[titles].line}, below a title.",) * (titles > 0)
 
 
 def _usual_width(sample: list[Record]) -> int:
@@ -122,20 +128,29 @@ def _numbers_in(record: Record) -> list[str]:
     return [cell for cell in record.cells if _NUMBER.fullmatch(cell.strip())]
 
 
-def _refuse_title(path: Path, sample: list[Record]) -> None:
+def _count_titles(path: Path, sample: list[Record], unit: str) -> int:
+    """The records above the header. It is sure to be one if a word of it tops a column of numbers."""
     width = _usual_width(sample)
     # The first column is left out because an index column has no name.
-    used = {position for record in sample for position in record.filled if 0 < position < width}
+    filled = {position for record in sample for position in record.filled if position < width}
+    used = filled - {min(filled, default=0)}
     header = next((record for record in sample if 2 * len(used.intersection(record.filled)) > len(used)), None)
-    if header is not None and header is not sample[0] and not _numbers_in(header):
-        title = sample[0].cells[sample[0].filled[0]]
-        raise ValueError(
-            f"{path}, line {sample[0].line}: {title[:40]!r} looks like a title; "
-            f"pass --skip {header.line - 1} if the column names are on line {header.line}"
-        )
+    if header is None or header is sample[0] or _numbers_in(header):
+        return 0
+    count = sample.index(header)
+    below = [record.cells for record in sample[count + 1 :] if len(record.cells) == len(header.cells)]
+    for place in header.filled:
+        numbers = sum(bool(_NUMBER.fullmatch(cells[place].strip())) for cells in below)
+        if 2 * numbers > len(below) and all(cells[place] != header.cells[place] for cells in below):
+            return count
+    title = sample[0].cells[sample[0].filled[0]]
+    raise ValueError(
+        f"{path}, {unit} {sample[0].line}: {title[:40]!r} looks like a title; "
+        f"pass --skip {header.line - 1} if the column names are on {unit} {header.line}"
+    )
 
 
-def _refuse_data_as_header(path: Path, sample: list[Record]) -> None:
+def _refuse_data_as_header(path: Path, sample: list[Record], unit: str) -> None:
     header, *rows = sample
     numbers = _numbers_in(header)
     if not numbers:
@@ -148,6 +163,6 @@ def _refuse_data_as_header(path: Path, sample: list[Record]) -> None:
     )
     if has_fractions or word_recurs:
         raise ValueError(
-            f"{path}, line {header.line}: this looks like data, not column names; "
+            f"{path}, {unit} {header.line}: this looks like data, not column names; "
             f"add a header line, or pass --skip {header.line - 1} if these are the names"
         )

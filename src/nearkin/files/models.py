@@ -1,8 +1,6 @@
 """Model files: a zip of a JSON manifest and plain arrays. docs/model-format.md describes them."""
 
-import io
 import json
-import math
 import os
 import zipfile
 from pathlib import Path
@@ -12,7 +10,7 @@ import numpy as np
 
 from nearkin.files.atomic import replacing
 from nearkin.files.records import is_ours, pack, rebuilt, unpack
-from nearkin.runtime.arrays import Array
+from nearkin.runtime.arrays import Array, array_in
 
 FORMAT_VERSION = 1
 _FORMAT, _MANIFEST = "nearkin model", "manifest.json"
@@ -94,13 +92,8 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
 
 def _rebuild(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ModelFile:
     def fetch(member: str) -> Array:
-        data = archive.read(member)  # which verifies the checksum
-        stream = io.BytesIO(data)
-        np.lib.format.read_magic(stream)
-        shape, by_column, dtype = np.lib.format.read_array_header_1_0(stream)
-        # Read from the bytes at hand, so that a false shape cannot claim memory. Objects are refused.
-        flat = np.frombuffer(data, dtype, math.prod(shape), stream.tell())
-        return flat.reshape(shape, order="F" if by_column else "C").astype(dtype.newbyteorder("="), order="C")
+        array = array_in(archive.read(member))  # reading verifies the checksum
+        return array.astype(array.dtype.newbyteorder("="), order="C")
 
     parameters = {key: unpack(value, fetch) for key, value in manifest["parameters"].items()}
     model = rebuilt(manifest["estimator"], parameters, unpack(manifest["learned"], fetch))

@@ -6,8 +6,9 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from nearkin.files.delimited import Grid
-from nearkin.files.tables import Sheet
+from nearkin.files.grids import Grid, row_numbers
+from nearkin.files.hints import Hints
+from nearkin.files.sheets import Sheet
 
 _END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 _WEIGHT_NAMES = ("weight", "weights")
@@ -18,9 +19,7 @@ def node_ids(nodes: Sheet, id_column: str) -> pl.Series:
     if len(faults := (ids.is_null() | ~ids.is_first_distinct()).arg_true()):
         row = faults[0]
         fault = "has no id" if ids[row] is None else f"repeats the id {ids[row]!r}"
-        raise ValueError(
-            f"{nodes.path}, line {nodes.line(row)}: column {id_column!r} {fault}; --id names the column of ids"
-        )
+        raise nodes.error_at(row, f": column {id_column!r} {fault}; --id names the column of ids")
     return ids
 
 
@@ -42,10 +41,8 @@ def read_adjacency(edges: Sheet, ids: pl.Series) -> Any:
         cells = edges.labels(name)
         positions.append(cells.replace_strict(ids, np.arange(len(ids)), default=None, return_dtype=pl.Int32))
         if len(strangers := positions[-1].is_null().arg_true()):
-            place = f"{edges.path}, line {edges.line(strangers[0])}"
-            raise ValueError(
-                f"{place}: no node has {cells[strangers[0]] or ''!r} in column {ids.name!r}; add it, or give --id"
-            )
+            problem = f": no node has {cells[strangers[0]] or ''!r} in column {ids.name!r}; add it, or give --id"
+            raise edges.error_at(strangers[0], problem)
     links = pl.DataFrame({"start": positions[0], "end": positions[1], "weight": _weights(edges, by_name, ends)})
     starts, stops, weights = links.group_by("start", "end").max().get_columns()
     return sparse.csr_array((weights.to_numpy(), (starts.to_numpy(), stops.to_numpy())), (len(ids), len(ids)))
@@ -55,7 +52,7 @@ def nodes_of(edges: Sheet) -> Sheet:
     """A table of the ids that the edges name, in the order of their first mention."""
     ends = pl.DataFrame([edges.labels(name) for name in _columns(edges, pl.Series([], dtype=pl.String))[1]])
     ids = ends.select(id=pl.concat_list(pl.all()).explode()).drop_nulls().unique(maintain_order=True)
-    return Sheet(edges.path, Grid(ids, pl.int_range(len(ids), eager=True), [], ","), None)
+    return Sheet(edges.path, Grid(ids, row_numbers(len(ids))), Hints())
 
 
 def _weights(edges: Sheet, by_name: dict[str, str], ends: list[str]) -> Any:
@@ -65,5 +62,5 @@ def _weights(edges: Sheet, by_name: dict[str, str], ends: list[str]) -> Any:
         return np.ones(edges.cells.height)
     weights = edges.features_as({name: "number"}).to_series().cast(pl.Float64).to_numpy()
     if len(faults := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
-        raise ValueError(f"{edges.path}, line {edges.line(faults[0])}: a weight must be a number of at least 0")
+        raise edges.error_at(faults[0], ": a weight must be a number of at least 0")
     return weights

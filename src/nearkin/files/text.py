@@ -1,56 +1,46 @@
-"""A file's bytes as text."""
+"""A file's bytes, and those bytes as text."""
 
 import gzip
 import re
+import sys
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-_OTHER_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "workbooks"),
-    **dict.fromkeys((".parquet", ".pq"), "Parquet files"),
-    **dict.fromkeys((".feather", ".arrow"), "Arrow files"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON files"),
-    **dict.fromkeys((".svmlight", ".libsvm"), "svmlight files"),
-    **dict.fromkeys((".npy", ".npz"), "NumPy arrays"),
-    **dict.fromkeys((".zip", ".bz2", ".xz", ".zst"), "archives other than gzip"),
-    ".arff": "ARFF files",
-}
-GZIP_MAGIC = b"\x1f\x8b"
+from nearkin.files.hints import STANDARD_INPUT
+
+_GZIP_MAGIC = b"\x1f\x8b"
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
-_ARFF_OPENING = re.compile(r"^@relation\s", re.IGNORECASE | re.MULTILINE)
 _OPENING_LENGTH = 8192
 
 
-def format_suffix(path: Path) -> str:
-    """The lower-case suffix under any `.gz`; refuses those of formats that are not delimited text."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    if suffix in _OTHER_FORMATS:
-        raise ValueError(f"{path}: {_OTHER_FORMATS[suffix]} are not supported; use CSV or TSV")
-    return suffix
-
-
-def read_text(path: Path, encoding: str | None) -> str:
-    """The text of a plain or gzipped file, without its byte-order mark."""
-    format_suffix(path)
-    data = path.read_bytes()
-    if data.startswith(GZIP_MAGIC):
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[Any, bool]]:
+    """A file or standard input, unpacked if it is gzipped; and whether it is stored, rather than a pipe."""
+    is_piped = path is STANDARD_INPUT
+    with open(sys.stdin.fileno() if is_piped else path, "rb", closefd=not is_piped) as file:
         try:
-            data = gzip.decompress(data)
-        except (OSError, EOFError, zlib.error) as error:
+            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file, file.seekable()
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise ValueError(f"{path}: the gzip data is damaged or cut short; copy the file again") from error
-    return opening_text(path, data, encoding)[0]
 
 
-def opening_text(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
-    """The text of a file's first bytes, or all, and their encoding."""
+def whole_lines(data: bytes, encoding: str | None) -> bytes:
+    """The start of ``data`` that ends with no half of a character."""
+    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff")) or "16" in (encoding or "") or "32" in (encoding or "")
+    return data[: len(data) // 4 * 4 if is_wide else max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 or None]
+
+
+def decoded(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text of a file's first bytes, or all, without a byte-order mark; and their encoding."""
     text, encoding = _decode(path, data, encoding)
     text = text.removeprefix("\ufeff")
     opening = text[:_OPENING_LENGTH]
     # Exports leave the odd NUL in a cell; about one byte in ten of binary data is a control character.
     if len(_CONTROL_CHARACTER.findall(opening)) > max(1, len(opening) // 50):
         raise _not_text(path)
-    if _ARFF_OPENING.search(opening):
-        raise ValueError(f"{path}: ARFF and KEEL files are not supported; use CSV or TSV")
     return text, encoding
 
 
@@ -67,10 +57,10 @@ def _decode(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
     from bs4.dammit import UnicodeDammit
 
     # Latin-1 accepts any bytes, which keeps the library from guessing or replacing characters.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    if decoded.unicode_markup is None or decoded.original_encoding == "latin-1":
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if found.unicode_markup is None or found.original_encoding == "latin-1":
         raise _not_text(path)
-    return decoded.unicode_markup if data else "", decoded.original_encoding or "utf-8"
+    return found.unicode_markup if data else "", found.original_encoding or "utf-8"
 
 
 def _not_text(path: Path) -> ValueError:

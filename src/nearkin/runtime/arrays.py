@@ -1,5 +1,6 @@
 """Array types and allocation shared by all layers."""
 
+import io
 from math import prod
 from typing import Any, TypeGuard
 
@@ -58,3 +59,12 @@ def is_array(value: Any, dtypes: str, *shape: int | None) -> TypeGuard[Array]:
 def grouped(codes: Array) -> list[Array]:
     """For each code from 0 up, the positions that hold it, ascending."""
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def array_in(data: bytes) -> Array:
+    """A view of the bytes of a .npy file, so that a false shape cannot claim memory. Objects are refused."""
+    stream = io.BytesIO(data)
+    is_first_version = np.lib.format.read_magic(stream)[0] == 1
+    read_header = np.lib.format.read_array_header_1_0 if is_first_version else np.lib.format.read_array_header_2_0
+    shape, by_column, dtype = read_header(stream)
+    return np.frombuffer(data, dtype, prod(shape), stream.tell()).reshape(shape, order="F" if by_column else "C")

@@ -8,6 +8,8 @@ from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
+from nearkin.runtime import progress
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -44,8 +46,15 @@ def thread_count(n_jobs: int | None) -> int:
 
 def map_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     """``work`` on every item, in order. The caller works too; an error or Ctrl-C stops all after one item."""
-    if threads == 1 or len(items) < 2:
+    if len(items) < 2 or (threads == 1 and not progress.count.is_watched):
         return [work(item) for item in items]
+    with progress.counting(len(items)) as advance:
+        return _share_out(work, items, threads, advance)
+
+
+def _share_out(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int, advance: Callable[[], None]
+) -> list[Result]:
     results: dict[int, Result] = {}
     failures: list[BaseException] = []
     waiting = iter(range(len(items)))
@@ -56,6 +65,7 @@ def map_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: 
                 if failures:
                     return
                 results[number] = work(items[number])
+                advance()
         except BaseException as failure:
             failures.append(failure)
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import adjusted_rand_score
 
+from nearkin.cli.examples import SHOWN, Examples
 from nearkin.cli.jobs import Job
 from nearkin.cli.reporting import counted
 from nearkin.columns.scaling import share_a_unit
@@ -81,3 +82,19 @@ def describe_groups(job: Job, points: Any, labels: Array, names: pl.Series) -> t
         facts["ari"] = adjusted_rand_score(job.labels.drop_nulls(), labels[job.labels.is_not_null().to_numpy()])
         lines.append(f"Agreement with {job.labels.name!r}: {facts['ari']:.2f} (adjusted Rand index).")
     return facts, lines
+
+
+def look_at_groups(job: Job, points: Any, labels: Array, table: pl.DataFrame, names: pl.Series) -> Any:
+    from nearkin.cli.looks import MOST_ROWS, look_at
+
+    largest = sorted(grouped(labels + 1)[1:], key=len, reverse=True)[:MOST_ROWS]
+    rows, examples = np.array([_typical(points, members, job.is_network) for members in largest], np.int64), []
+    for row, members in zip(rows, largest, strict=True):
+        if job.is_network:
+            distances = np.where((points[[row]] + points[:, [row]].T).toarray()[0, members] > 0, 1, np.inf)
+        else:
+            distances = np.linalg.norm(points[members] - points[row], axis=1)
+        near = np.argsort(distances, kind="stable")[:SHOWN]
+        examples.append(Examples(members[near], members[near], distances[near]).without(row))
+    first = [*table.columns[job.sheet.cells.width :], job.labels.name]
+    return look_at("A typical row of each group", table, first, names, rows, examples)
