@@ -3,9 +3,14 @@ import random
 
 import pytest
 
-from nearkin.files.text import read_text
+from nearkin.files.text import decoded, opened
 
 TEXT = "place\nSão Tomé\n"
+
+
+def read_text(path, encoding):
+    with opened(path) as (file, _):
+        return decoded(path, file.read(), encoding)[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -30,11 +35,8 @@ def test_given_encoding(tmp_path):
         ("t.csv", TEXT.encode("cp1252"), "utf-8", "line 2: not utf-8"),
         ("t.csv", b"a\n1\n", "klingon", "unknown --encoding"),
         ("t.csv.gz", gzip.compress(TEXT.encode())[:-9], None, "gzip data is damaged"),
-        ("t.XLSX", b"PK", None, "workbooks are not supported"),
-        ("t.parquet", b"PAR1", None, "Parquet files are not supported"),
-        ("t.dat", b"@relation iris\n", None, "KEEL files are not supported"),
     ],
-    ids=["junk", "no-mark", "wrong", "unknown", "gzip", "workbook", "parquet", "keel"],
+    ids=["junk", "no-mark", "wrong", "unknown", "gzip"],
 )
 def test_refusals(tmp_path, name, data, encoding, message):
     path = tmp_path / name

@@ -68,9 +68,9 @@ def compare(
     def read(name: str) -> tuple[Any, Any]:
         sheet = read_sheet(paths[name], hints, target)
         left_out, codes = columns_left_out(sheet, ignore, id_column), find_all(sheet, categorical)
-        X, labels = classified_rows(sheet, target, left_out, codes)
+        (X, columns), labels = classified_rows(sheet, target, left_out, codes)
         warn_of_case(labels.unique())
-        job = Job(sheet, X, labels, "classification", left_out, codes)
+        job = Job(sheet, X, labels, "classification", left_out, codes, sparse_names=columns)
         overviews[name] = f"{' '.join(job.overview(job.kinds)[1])} Target: {labels.name!r}."
         return X, labels
 

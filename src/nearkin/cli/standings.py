@@ -42,7 +42,9 @@ class Standings:
             width = max(map(len, means["method"]), default=0)
             for method, accuracy, spread, seconds in means.rows():
                 rank = f"  rank {ranking.ranks[method]:.2f}" if ranking else ""
-                lines.append(f"  {method:{width}}  {accuracy:6.1%} ± {spread:5.1%}  {seconds:8.3f} s a fold{rank}")
+                lines.append(
+                    f"  {method:{width}}  {accuracy:6.1%} ± {spread:5.1%}  {1000 * seconds:9,.1f} ms a fold{rank}"
+                )
             lines.append(_verdict(ranking) if ranking else "A test needs two methods that finish on two tables.")
             test = ranking and asdict(ranking) | {"test": ranking.test, "differences": ranking.differences}
             if ranking and test and not isfinite(ranking.f):

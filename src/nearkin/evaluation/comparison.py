@@ -166,7 +166,8 @@ def named_files(paths: Any) -> dict[str, Path]:
 def _sources(datasets: Any, target: str | None) -> dict[str, Callable[[], tuple[Any, Any]]]:
     def read(given: Any) -> tuple[Any, Any]:
         if isinstance(given, str | os.PathLike):
-            return classified_rows(read_sheet(given, target=target), target)
+            (X, _), y = classified_rows(read_sheet(given, target=target), target)
+            return X, y
         return given() if callable(given) else given
 
     if isinstance(datasets, tuple) and len(datasets) == 2 and not isinstance(datasets[0], str | os.PathLike):
@@ -177,7 +178,8 @@ def _sources(datasets: Any, target: str | None) -> dict[str, Callable[[], tuple[
 
 
 def classified_rows(sheet: Sheet, target: str | None, left_out: Any = (), codes: Any = ()) -> tuple[Any, Any]:
+    """`Sheet.inputs`, and the labels."""
     target = sheet.find_target(target or sheet.grid.target or sheet.cells.columns[-1])
     if is_measured(sheet.target(target), sure=True):
         raise ValueError(f"{sheet.path}: column {target!r} holds measurements, not classes; give --target")
-    return sheet.inputs([target, *sheet.unnamed, *left_out], codes)[0], sheet.labels(target)
+    return sheet.inputs([target, *sheet.unnamed, *left_out], codes), sheet.labels(target)

@@ -33,8 +33,10 @@ class Score(NamedTuple):
 
 
 def one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
     words = " ".join(str(error).split())[:300]
-    return words if type(error) is ValueError else f"{type(error).__name__}: {words}"
+    return words if isinstance(error, ValueError) else f"{type(error).__name__}: {words}"
 
 
 def spoiled(codes: Array, noise: float, hidden: float, seed: int) -> Array:

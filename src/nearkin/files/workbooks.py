@@ -62,7 +62,9 @@ def _chosen_sheet(path: Path, book: Any, wanted: str | None, target: str | None)
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible] or book.sheet_names
     if len(names) == 1:
         return names[0], ()
-    tops = {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SAMPLE_RECORDS) for name in names}
+    tops = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=SAMPLE_RECORDS) for name in names
+    }
     names = [name for name in names if tops[name]] or names
     sought = (target or "").strip().casefold()
 

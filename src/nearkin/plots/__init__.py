@@ -1,6 +1,6 @@
 """Pictures, drawn with Matplotlib (the extra ``plot``). Each function takes ``ax``, and returns its axes.
 
-Rows of more than two columns are shown on their first two principal components, and a network by its distances in hops.
+Rows of more than two columns are shown on their first two principal components, and a network by its edges.
 Of more than 20,000 rows, a sample is drawn.
 """
 

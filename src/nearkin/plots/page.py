@@ -20,7 +20,7 @@ _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #222; background: #fff }
 body { max-width: 1100px; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.5em; overflow-wrap: anywhere } h2 { font-size: 1.15em; margin: 2em 0 .4em }
-p { margin: .25em 0; white-space: pre-wrap; overflow-wrap: anywhere }
+p, pre { margin: .25em 0; white-space: pre-wrap; overflow-wrap: anywhere }
 img { max-width: 100%; width: 750px; display: block; margin: 1.5em 0 }
 .scroll { overflow-x: auto } table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
 th, td { padding: .2em .7em; text-align: left; vertical-align: top; white-space: nowrap }
@@ -55,7 +55,7 @@ def page(title: str, lines: Iterable[str], drawings: Sequence[Drawing], listings
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         f"<title>{escape(title)}</title><style>{_STYLE}</style></head><body><h1>{escape(title)}</h1>",
-        *(f"<p>{escape(line)}</p>" for line in lines),
+        *(f"<{tag}>{escape(line)}</{tag}>" for line in lines for tag in ["pre" if line[:1] == " " else "p"]),
         *map(_image, drawings),
         *(_table(listing) for listing in listings if listing.groups),
         "</body></html>\n",

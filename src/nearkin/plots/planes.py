@@ -76,7 +76,7 @@ def _principal(flat: Any, units: Any) -> tuple[Callable[[Any], Array], list[str]
 
 
 def _by_hops(network: Any) -> Array:
-    """Pivot MDS (Brandes and Pich, 2006) of the largest component. The others stand in a row below it."""
+    """The largest component starts from pivot MDS (Brandes and Pich, 2006). The others stand in a row below it."""
     parts, random = connected_components(network, False)[1], np.random.default_rng(0)
     inside = parts == np.bincount(parts).argmax()
     pivots = random.permutation(np.flatnonzero(inside))[:_PIVOTS]
@@ -87,10 +87,24 @@ def _by_hops(network: Any) -> Array:
     xy = np.zeros((len(parts), 2))
     xy[inside, : axes.shape[1]] = squares @ axes
     xy /= np.maximum(xy[inside].std(axis=0), 1e-9)
+    xy[inside] = _relaxed(network[inside][:, inside], xy[inside], random)
     if not inside.all():
         places = np.unique(parts[~inside], return_inverse=True)[1]
         xy[~inside] = np.c_[
             np.linspace(xy[:, 0].min(), xy[:, 0].max(), places.max() + 1)[places],
             np.full(len(places), xy[:, 1].min() - 0.6),
         ]
-    return xy + random.normal(0, 0.04, xy.shape)  # nodes with the same neighbours would hide each other
+        xy[~inside] += random.normal(0, 0.04, (len(places), 2))
+    return xy
+
+
+def _relaxed(network: Any, xy: Array, random: np.random.Generator) -> Array:
+    """Edges pull and all nodes push, which draws communities together. A sample does the pushing."""
+    links, spots = ((network + network.T) > 0).astype(np.float64), (xy + random.normal(0, 0.04, xy.shape)) @ [1, 1j]
+    degrees, rounds = np.maximum(links.sum(axis=1), 1), min(150, 3_000_000 // len(xy))
+    for step in np.linspace(0.3, 0.01, rounds):
+        apart = spots[:, None] - random.permutation(spots)[: max(10, 50_000 // len(xy))]
+        force = links @ spots / degrees - spots + 0.3 * (apart / (np.abs(apart) ** 2 + 0.002)).mean(axis=1)
+        spots += force * np.minimum(0.5, step / np.maximum(np.abs(force), 1e-12))
+    xy = np.c_[spots.real, spots.imag]
+    return xy / np.maximum(xy.std(axis=0), 1e-9)

@@ -109,7 +109,7 @@ def components(model: Any, X: Any, *, ax: Any = None) -> Any:
     ax, size = _begin(ax, plane, "The K-associated optimal graph; paler is less pure")
     by_size, parts = np.argsort(-model.component_sizes_, kind="stable"), model.component_labels_[plane.rows]
     purity = np.append(model.component_purity_, 0)[parts]
-    colours = colours_of(np.append(np.argsort(by_size), UNLABELLED)[parts])
+    colours = colours_of(np.append(np.argsort(by_size) % (len(PALETTE) // 2), UNLABELLED)[parts])  # no pale ones
     colours[:, 3] = 0.15 + 0.85 * purity**2
     if len(examples.rows) > 1 and len(plane.rows) == plane.n_rows:  # a sample's rows are seldom neighbours
         k = min(int(model.component_k_.max()), len(examples.rows) - 1)
