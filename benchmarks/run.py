@@ -10,6 +10,7 @@ from pathlib import Path
 
 SUITES = [
     "search",
+    "approximate",
     "metrics",
     "estimators",
     "memory",

@@ -9,6 +9,7 @@
 ``walk``        a group of queries, one to a vector lane, walks the tree and screens its leaves by ``tiles``
 ``collector``   each lane's bound on its k-th distance, and the points that may lie within it
 ``ranking``     measured candidates in (distance, row) order
+``approximate`` for a recall below 1: k-means ``cells`` of the same images, visited by ``probes``
 
 docs/search.md derives the margins.
 """

@@ -52,10 +52,11 @@ def all_pairs(n_queries: int, n_points: int) -> Batch:
 
 
 class Search(ABC):
-    """An exact search over fixed points."""
+    """A search over fixed points."""
 
     copies: Copies
     n_points: int  # distinct ones
+    measured_recall = 1.0  # of the latest answers
 
     @abstractmethod
     def ask(self, queries: Any, threads: int) -> Questions:

@@ -13,7 +13,7 @@ from nearkin.search.batches import Questions, Search
 from nearkin.search.copies import Copies, find_copies
 from nearkin.search.margins import find_margins
 from nearkin.search.metrics import Metric
-from nearkin.search.sieves import Arranged, Kind, Sieve, build_sieve
+from nearkin.search.sieves import Kind, Sieve, build_sieve
 from nearkin.search.sifting import Sifting
 
 _PLANNED_FROM = 512  # on fewer points, choosing costs more than it saves
@@ -66,17 +66,21 @@ class DenseSearch(Search):
 
     def _is_fine_enough(self, sieve: Sieve) -> bool:
         """Whether, on a sample, the points measured in vain cost less than the slower tiles of a finer sieve."""
-        image, ids, imaged = sieve.arranged
+        imaged = sieve.arranged.imaged
         positions = evenly_spaced(imaged, sieve.imaging.lanes)
         count, width = len(positions), self._points.shape[1]
-        probes = Arranged(type(image)(*(part[positions] for part in image)), ids[positions], count)
-        sifting = Sifting(sieve, find_margins(sieve, self._metric, self._gaps), self._points, self._points, probes)
+        margins = find_margins(sieve, self._metric, self._gaps)
+        sifting = Sifting(sieve, margins, self._points, self._points, sieve.arranged).among(positions)
         needed = sum(int(batch.starts[-1]) for batch in sifting.batches(slice(0, count), 8, np.inf))
         # In processor cycles. A group of queries screens about four times the rows that one of them reaches.
         wasted = (sifting.rows_measured - needed - 12 * count) * (80 + width)
         return wasted <= min(4 * sifting.rows_reached, count * imaged) * width / 40
 
     def ask(self, queries: Array | None, threads: int) -> Questions:
+        sifting, copies = self.sifting(queries, threads)
+        return Questions(copies, len(sifting.arranged.ids), sifting.batches, sifting.pair_cost)
+
+    def sifting(self, queries: Array | None, threads: int) -> tuple[Sifting, Copies]:
         sieve, margins = self._sieve, self._margins
         if queries is None:
             queries, copies, arranged = self._points, self.copies, sieve.arranged
@@ -89,8 +93,7 @@ class DenseSearch(Search):
                 margins = find_margins(sieve, self._metric, gaps | self._gaps)
             copies = find_copies(queries, threads)
             arranged = sieve.imaging.arrange_queries(queries, copies.firsts(), threads)
-        sifting = Sifting(sieve, margins, self._points, queries, arranged)
-        return Questions(copies, len(arranged.ids), sifting.batches, queries.shape[1] / 16)
+        return Sifting(sieve, margins, self._points, queries, arranged), copies
 
     def restricted(self, new_ids: Array, copies: Copies) -> Self:
         search = copy.copy(self)

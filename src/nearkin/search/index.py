@@ -8,13 +8,24 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_radius, checked_share
+from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
+from nearkin.search.batches import Search
+from nearkin.search.dense import DenseSearch
 from nearkin.search.lists import nearest_rows, rows_within
 from nearkin.search.spaces import Space, read_rows
 
 
+def with_recall(search: Search, recall: float, seed: int = 0) -> Search:
+    if recall == 1 or not isinstance(search, DenseSearch):
+        return search
+    from nearkin.search.approximate import ApproximateSearch
+
+    return ApproximateSearch(search, recall, seed)
+
+
 class NeighborIndex:
-    """Exact nearest neighbours, ordered by (distance, row number).
+    """Nearest neighbours, ordered by (distance, row number). They are exact unless ``recall`` is below 1.
 
     Parameters
     ----------
@@ -28,11 +39,14 @@ class NeighborIndex:
     n_jobs : int or None
         Threads. None uses the cores that the process may use. Results don't depend on it.
     recall : float
-        The least share of the true neighbours that a list must hold. The search is exact, which meets any.
+        The share of the true neighbours that the lists must hold on average. Below 1, many wide rows under a
+        Euclidean or angular metric are searched approximately; others, and any radius, exactly all the same.
     categorical : list of names or positions
         Columns of numbers that are category codes. Text columns are categories anyway.
     feature_weights : array of shape (n_columns,)
         Factors for the columns' terms of the distance.
+    random_state : int, generator or None
+        For the samples of an approximate search.
 
     Examples
     --------
@@ -50,22 +64,28 @@ class NeighborIndex:
         *,
         categorical: Iterable[int | str] | None = None,
         feature_weights: Any = None,
+        random_state: Any = 0,
     ) -> None:
-        checked_share(recall, "recall", "(]")
         space, points = read_rows(X, metric, categorical).fit(thread_count(n_jobs), feature_weights)
-        self._build(space, points, n_jobs)
+        self._build(space, points, n_jobs, recall, 0 if recall == 1 else int(generator(random_state).integers(2**31)))
 
     @classmethod
-    def from_points(cls, space: Space, points: Any, n_jobs: int | None) -> Self:
+    def from_points(cls, space: Space, points: Any, n_jobs: int | None, recall: float = 1.0) -> Self:
         """An index over points that a `Space` has made and that nobody will change."""
         index = cls.__new__(cls)
-        index._build(space, points, n_jobs)
+        index._build(space, points, n_jobs, recall, 0)
         return index
 
-    def _build(self, space: Space, points: Any, n_jobs: int | None) -> None:
-        self.space, self.points, self.n_jobs = space, points, n_jobs
-        self.search = space.search(points, thread_count(n_jobs))
+    def _build(self, space: Space, points: Any, n_jobs: int | None, recall: float, seed: int) -> None:
+        self.space, self.points, self.n_jobs, self._seed = space, points, n_jobs, seed
+        self.recall = checked_share(recall, "recall", "(]")
+        self.search = with_recall(space.search(points, thread_count(n_jobs)), self.recall, seed)
         self._kept: Array | None = None
+
+    @property
+    def measured_recall(self) -> float:
+        """For the latest query, as exact answers to a sample showed it. 1 if the search was exact."""
+        return self.search.measured_recall
 
     def restricted(self, kept: Array) -> Self:
         """An index that finds only the rows where ``kept`` is true, under their old numbers, without a rebuild."""
@@ -85,13 +105,13 @@ class NeighborIndex:
         return index
 
     # The inner layout suits one processor, so a pickle holds the points and builds the rest anew.
-    def __getstate__(self) -> tuple[Space, Any, int | None, Array | None]:
-        return self.space, self.points, self.n_jobs, self._kept
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._kept, self.space, self.points, self.n_jobs, self.recall, self._seed
 
-    def __setstate__(self, state: tuple[Space, Any, int | None, Array | None]) -> None:
-        self._build(*state[:3])
-        if state[3] is not None:
-            self.__dict__.update(self.restricted(state[3]).__dict__)
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._build(*state[1:])
+        if state[0] is not None:
+            self.__dict__.update(self.restricted(state[0]).__dict__)
 
     def _queries(self, Q: Any, threads: int) -> Any:
         return None if Q is None else self.space.points(Q, "NeighborIndex", threads)

@@ -15,43 +15,53 @@ from nearkin.search.walk import Route, shortlist
 
 class Sifting(Refinement):
     def __init__(self, sieve: Sieve, margins: Margins, points: Array, queries: Array, arranged: Arranged) -> None:
-        self._sieve, self._margins, self._points = sieve, margins, points
-        self._queries, self._arranged = queries, arranged
+        self.sieve, self._margins, self.points = sieve, margins, points
+        self.queries, self.arranged = queries, arranged
         self._asking, self._lanes, self._n_points = arranged.ids, sieve.imaging.lanes, len(sieve.arranged.ids)
         # Shared by the threads. Like the two counts, it bears on speed alone.
         self._caution = margins.caution
         self.rows_reached = self.rows_measured = 0
 
+    @property
+    def pair_cost(self) -> float:
+        return self.queries.shape[1] / 16
+
+    def among(self, positions: Array) -> "Sifting":
+        """Of these queries only, which have images."""
+        image, ids, _ = self.arranged
+        arranged = Arranged(type(image)(*(part[positions] for part in image)), ids[positions], len(positions))
+        return Sifting(self.sieve, self._margins, self.points, self.queries, arranged)
+
     def _collector(self, k: int, capacity: int) -> Collector:
         caution = self._caution if k else 1.0
-        return new_collector(self._lanes, self._sieve.imaging.dtype, k, capacity, self._margins.gain, caution)
+        return new_collector(self._lanes, self.sieve.imaging.dtype, k, capacity, self._margins.gain, caution)
 
     def _shortlist(
         self, part: slice, k: int, radius: float, collector: Collector, into: Shortlists
     ) -> tuple[int, bool]:
-        imaged = 0 if k == 0 and radius == np.inf else self._arranged.imaged
-        sieve = self._sieve.arranged.image, self._margins.terms, self._route(k, radius)
-        return shortlist(*sieve, self._arranged.image, imaged, part.start, part.stop, self._group(), collector, into)
+        imaged = 0 if k == 0 and radius == np.inf else self.arranged.imaged
+        sieve = self.sieve.arranged.image, self._margins.terms, self._route(k, radius)
+        return shortlist(*sieve, self.arranged.image, imaged, part.start, part.stop, self._group(), collector, into)
 
     def _measure(self, batch: Batch) -> None:
         self.rows_measured += int(batch.starts[-1])
-        measure_lists(self._sieve.formula, self._points, self._queries, *batch)
+        measure_lists(self.sieve.formula, self.points, self.queries, *batch)
 
     def _stands(self, batch: Batch, first: int, collector: Collector, lists: Shortlists) -> bool:
         """Whether each exact k-th distance is within the guess that the walk pruned by; then it missed nothing."""
         self.rows_reached += int(collector.state[REACHED])
         if collector.caution == 1:
             return True
-        assert isinstance(self._arranged.image, Products)
+        assert isinstance(self.arranged.image, Products)
         count = len(batch.asking)
-        guesses = lists.kths[:count] + collector.caution * self._arranged.image.slacks[first : first + count]
+        guesses = lists.kths[:count] + collector.caution * self.arranged.image.slacks[first : first + count]
         if (self._margins.in_image_units(batch.distances[batch.starts[1:] - 1]) <= guesses).all():
             return True
         self._caution = 1.0
         return False
 
     def _route(self, k: int, radius: float) -> Route:
-        sieve = self._sieve
+        sieve = self.sieve
         _, ids, imaged = sieve.arranged
         return Route(
             sieve.tree,
@@ -64,7 +74,7 @@ class Sifting(Refinement):
         )
 
     def _group(self) -> Group:
-        image, imaging = self._sieve.arranged.image, self._sieve.imaging
+        image, imaging = self.sieve.arranged.image, self.sieve.imaging
 
         def by_lane(rows: Array) -> Array:
             return aligned((rows.shape[1], imaging.lanes), rows.dtype)

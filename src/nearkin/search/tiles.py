@@ -83,16 +83,32 @@ def _gather_differences(
     return like
 
 
+@inlined
+def _make_unsigned(codes: Array) -> None:
+    if PACKED == 4 and codes.dtype.type(0.5) == 0:  # bytes
+        for column in range(np.uint64(len(codes))):
+            for lane in range(PRODUCT_LANES):
+                codes[column, lane] = np.int32(codes[column, lane]) ^ -0x7F7F7F80
+
+
+@inlined
+def gather_codes(queries: Products, rows: Array, count: int, group: Group) -> None:
+    """Fill the group with what `lower_bounds` needs of the first ``count`` of these rows."""
+    for lane in range(np.uint64(PRODUCT_LANES)):
+        row = np.uint64(rows[min(int(np.int64(lane)), count - 1)])
+        group.terms[FACTOR, lane] = -2 * queries.scales[row]
+        for column in range(np.uint64(len(group.codes))):
+            group.codes[column, lane] = queries.codes[row, column]
+    _make_unsigned(group.codes)
+
+
 def _gather_products(
     queries: Products, terms: Terms, first: int, count: int, group: Group, collector: Collector
 ) -> Lanes:
     _transpose(queries.leading, first, count, group.leading)
     _transpose(queries.sketch, first, count, group.sketch)
     _transpose(queries.codes, first, count, group.codes)
-    if PACKED == 4 and group.codes.dtype.type(0.5) == 0:  # bytes
-        for column in range(np.uint64(len(group.codes))):
-            for lane in range(PRODUCT_LANES):
-                group.codes[column, lane] = np.int32(group.codes[column, lane]) ^ -0x7F7F7F80
+    _make_unsigned(group.codes)
     for lane in range(PRODUCT_LANES):
         row = first + min(lane, count - 1)
         group.terms[OFFSET, lane] = queries.offsets[row]
@@ -146,7 +162,7 @@ def dot_products(total: Lanes, matrix: Array, rows: Array | int, by_lane: Array)
 
 
 @inlined
-def _lower_bounds(image: Products, group: Group, rows: Array | int) -> Lanes:
+def lower_bounds(image: Products, group: Group, rows: Array | int) -> Lanes:
     """Lower bounds, but for the queries' offsets."""
     shape = zeros(image.scales, PRODUCT_LANES, PRODUCT_ROWS)
     products = dot_products(spread(image.biases, rows, 0, shape), image.codes, rows, group.codes)
@@ -178,7 +194,7 @@ def _screen_products(
     offsets = load(group.terms, OFFSET * PRODUCT_LANES, like)
     if image.sketch.shape[1] == 0:
         for first in range(start, stop, PRODUCT_ROWS):
-            tile = _lower_bounds(image, group, first)
+            tile = lower_bounds(image, group, first)
             if bits(lowest(tile) + offsets <= limit_of(collector, like)):
                 _offer_run(collector, tile + offsets, first, stop, image.slacks, like)
         return
@@ -187,7 +203,7 @@ def _screen_products(
             _queue_survivors(image, group, first, stop, collector, like)
         count = min(PRODUCT_ROWS, state[WAITING])
         if count >= (PRODUCT_ROWS if start < stop else 1):
-            offer(collector, _lower_bounds(image, group, positions) + offsets, count, image.slacks, like)
+            offer(collector, lower_bounds(image, group, positions) + offsets, count, image.slacks, like)
             state[WAITING] -= count
             for row in range(PRODUCT_ROWS):
                 positions[row] = positions[row + PRODUCT_ROWS]
