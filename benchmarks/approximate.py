@@ -71,9 +71,9 @@ def run(options, threads=2):
         ours, peers = time.perf_counter() - start, []
         for peer in (descent, hnsw):
             for seconds, lists in peer(X, threads):
-                if (reached := recall(lists)) >= RECALL:
+                if (last := (seconds, recall(lists)))[1] >= RECALL:
                     break
-            peers.append((seconds, reached))
+            peers.append(last)
         cells = [f"{seconds:.1f} s ({reached:.3f})" for seconds, reached in peers]
         own = f"{ours:.2f} s ({recall(found):.3f}; said {index.measured_recall:.3f})"
         row(name, f"**{min(peers)[0] / ours:.1f}**", own, f"{exact:.1f} s", *cells)

@@ -11,6 +11,7 @@ from pathlib import Path
 SUITES = [
     "search",
     "approximate",
+    "workers",
     "metrics",
     "estimators",
     "memory",

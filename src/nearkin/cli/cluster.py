@@ -42,6 +42,7 @@ def cluster(
     ignore: options.Ignore = None,
     categorical: options.Categorical = None,
     vectors: options.Vectors = None,
+    recall: options.Recall = 1,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     *,
@@ -61,7 +62,7 @@ def cluster(
     method = method or (Grouper.PARTICLES if edges or groups else Grouper.SEPCOP if linkage else Grouper.AUTO)
     misplaced: dict[Grouper, dict[str, Any]] = {
         Grouper.AUTO: {"--edges": edges, "--groups": groups, "--linkage": linkage, "--scale": scale},
-        Grouper.SEPCOP: {"--edges": edges, "--groups": groups},
+        Grouper.SEPCOP: {"--edges": edges, "--groups": groups, "--recall": recall < 1},
         Grouper.PARTICLES: {"--min-size": min_size, "--linkage": linkage, "--scale": edges and scale},
     }
     if given := [name for name, value in misplaced[method].items() if value]:
@@ -82,11 +83,11 @@ def cluster(
 
     from nearkin.cli.profiles import coordinates, describe_groups, look_at_groups
 
-    model: Any = nearkin.AutoClusterer(min_size, categorical=job.categorical or None, n_jobs=jobs)
+    model: Any = nearkin.AutoClusterer(min_size, categorical=job.categorical or None, recall=recall, n_jobs=jobs)
     if method == Grouper.SEPCOP:
         model = nearkin.SEPCOP((linkage or Linkage.WARD).value, min_cluster_size=min_size or 1, n_jobs=jobs)
     elif method == Grouper.PARTICLES:
-        model = nearkin.ParticleCommunities(groups, network=bool(edges), random_state=seed, n_jobs=jobs)
+        model = nearkin.ParticleCommunities(groups, network=bool(edges), random_state=seed, recall=recall, n_jobs=jobs)
     points = job.X
     if method != Grouper.AUTO and not edges:
         if job.sparse_names:

@@ -26,6 +26,7 @@ def fit(
     categorical: options.Categorical = None,
     id_column: options.Id = None,
     vectors: options.Vectors = None,
+    recall: options.Recall = 1,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     *,
@@ -58,7 +59,7 @@ def fit(
     from nearkin.evaluation.holdout import expected_score
     from nearkin.files.models import ModelFile, write_model
 
-    model = make_model(method, job.task, distance, neighbors, seed, jobs)
+    model = make_model(method, job.task, distance, neighbors, seed, jobs).set_params(recall=recall)
     if method == Method.AUTO and job.categorical:
         model.set_params(categorical=job.categorical)
     stage("Learning")

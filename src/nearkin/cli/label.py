@@ -45,6 +45,7 @@ def label(
     ignore: options.Ignore = None,
     categorical: options.Categorical = None,
     vectors: options.Vectors = None,
+    recall: options.Recall = 1,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     *,
@@ -66,7 +67,9 @@ def label(
     telling.check(output, file, vectors, edges)
     sheet = read(file, hints, target)
     job, id_column = read_labelling_job(sheet, target, id_column, ignore, categorical, vectors, edges, bool(ask))
-    model = getattr(nearkin, _PUBLISHED.get(method, "AutoLabeler"))(network=bool(edges), unlabeled=None, n_jobs=jobs)
+    model = getattr(nearkin, _PUBLISHED.get(method, "AutoLabeler"))(
+        network=bool(edges), unlabeled=None, recall=recall, n_jobs=jobs
+    )
     if method == Spreading.AUTO:
         model.set_params(categorical=job.categorical or None)
     elif not edges:

@@ -31,6 +31,9 @@ Explain = Annotated[bool, Option("--explain", help="Add the nearest labelled row
 Edges = Annotated[
     Path | None, Option(metavar="FILE", help="A network's edges, as two columns of ids and perhaps a weight.")
 ]
+Recall = Annotated[
+    float, Option(min=0.01, max=1, metavar="SHARE", help="Below 1, find only this share of the neighbours, faster.")
+]
 Seed = Annotated[int, Option(min=0, max=2**32 - 1, metavar="N", help="Seed for everything random.")]
 Jobs = Annotated[int | None, Option("--jobs", min=1, metavar="N", help="Threads; by default, all usable cores.")]
 

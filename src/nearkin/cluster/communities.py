@@ -10,7 +10,7 @@ from sklearn.base import ClusterMixin
 from nearkin.cluster.contests import find_communities, modularity
 from nearkin.columns.schema import Schema
 from nearkin.columns.targets import renumbered
-from nearkin.graph.neighbors import default_neighbors
+from nearkin.graph.neighbors import usual_neighbors
 from nearkin.graph.networks import edges_of
 from nearkin.graph.terrain import nearest_terrain, network_terrain
 from nearkin.graph.weights import Weighting
@@ -56,7 +56,7 @@ class ParticleCommunities(ClusterMixin, MetricEstimator):  # type: ignore[misc]
         Restarts, of which the one with the highest modularity is kept.
     n_moves : int
         For each node, in each of a run's three contests.
-    network, n_neighbors, p_greedy, delta_v, random_state, metric, scale, categorical, n_jobs
+    network, n_neighbors, p_greedy, delta_v, random_state, metric, scale, categorical, recall, n_jobs
         As in `ParticleCompetition`.
 
     Attributes
@@ -84,12 +84,13 @@ class ParticleCommunities(ClusterMixin, MetricEstimator):  # type: ignore[misc]
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_communities, self.network, self.n_neighbors = n_communities, network, n_neighbors
         self.n_runs, self.n_moves, self.p_greedy, self.delta_v = n_runs, n_moves, p_greedy, delta_v
         self.random_state, self.metric, self.scale = random_state, metric, scale
-        self.categorical, self.n_jobs = categorical, n_jobs
+        self.categorical, self.recall, self.n_jobs = categorical, recall, n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         threads, moves = thread_count(self.n_jobs), checked_count(self.n_moves, "n_moves")
@@ -99,10 +100,10 @@ class ParticleCommunities(ClusterMixin, MetricEstimator):  # type: ignore[misc]
             width, schema = terrain.n_nodes, None
         else:
             index = NeighborIndex.from_points(
-                *read_rows(X, self.metric, self.categorical, self.scale).fit(threads), self.n_jobs
+                *read_rows(X, self.metric, self.categorical, self.scale).fit(threads), self.n_jobs, self.recall
             )
             k = (
-                default_neighbors(index.search.n_points)
+                usual_neighbors(index, index.search.n_points)
                 if self.n_neighbors is None
                 else checked_count(self.n_neighbors, "n_neighbors")
             )

@@ -42,13 +42,6 @@ def require_width(found: int, expected: int, owner: str) -> None:
         raise ValueError(f"X has {found} features, but {owner} is expecting {expected} features as input.")
 
 
-def take_rows(X: Any, rows: Array) -> Any:
-    """These rows of an array, a list, a sparse matrix or a frame, as the same kind of thing."""
-    if isinstance(X, list | tuple):
-        return [X[row] for row in rows.tolist()]
-    return (X.tocsr() if is_sparse(X) else getattr(X, "iloc", X))[rows]
-
-
 def as_floats(values: Array) -> Array:
     """C-ordered floats: float32 if that loses nothing, else float64."""
     dtype: type[np.floating] = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64

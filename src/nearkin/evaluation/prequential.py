@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.columns.sources import take_rows
+from nearkin.columns.outputs import take_rows
 from nearkin.columns.targets import UNLABELLED, as_label_array, encode_labels
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_share

@@ -9,7 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nearkin.columns.flattening import fit_flattening
-from nearkin.columns.sources import take_rows
+from nearkin.columns.outputs import take_rows
 from nearkin.columns.targets import UNLABELLED
 from nearkin.datasets import add_label_noise
 from nearkin.evaluation.contenders import learns_from_unlabelled, ready, takes_tables

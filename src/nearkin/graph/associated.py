@@ -46,6 +46,7 @@ def k_associated_graph(
     categorical: Iterable[int | str] | None = None,
     ties: str = "fair",
     random_state: Any = 0,
+    recall: float = 1.0,
     n_jobs: int | None = None,
 ) -> sparse.csr_array:
     """The directed graph with the edge i -> j where j is among the k nearest rows to i and has its class.
@@ -56,7 +57,7 @@ def k_associated_graph(
     k, rows = checked_count(k, "k"), read_rows(X, metric, categorical)
     codes = encode_labels(y, len(rows))[1]
     order = tie_order(codes, ties, random_state)
-    index = NeighborIndex.from_points(*rows.take(order).fit(thread_count(n_jobs)), n_jobs)
+    index = NeighborIndex.from_points(*rows.take(order).fit(thread_count(n_jobs)), n_jobs, recall)
     neighbours = order[index.query(k=k)[1]]
     sources, places = np.nonzero(codes[neighbours] == codes[order, None])
     index_type = sparse.get_index_dtype(maxval=max(len(rows), len(sources)))

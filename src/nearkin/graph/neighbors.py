@@ -48,6 +48,11 @@ def default_neighbors(n_points: int) -> int:
     return min(10, max(1, isqrt(n_points)))
 
 
+def usual_neighbors(index: NeighborIndex | None, n_points: int) -> int:
+    """`default_neighbors`, within what given lists hold."""
+    return min(default_neighbors(n_points), (index and index.space.depth(index.points)) or n_points)
+
+
 def joined(lists: Lists, kind: str, weighting: Weighting) -> sparse.csr_array:
     """The graph of these lists. Where the two ends of an edge weigh it differently, it gets their mean."""
     graph = lists.weighted(weighting, len(lists.starts) - 1)
@@ -135,14 +140,15 @@ def neighbor_graph(
     steepness: float | None = None,
     metric: Any = "euclidean",
     categorical: Iterable[int | str] | None = None,
+    recall: float = 1.0,
     n_jobs: int | None = None,
 ) -> sparse.csr_array:
     """The graph that joins each row to its neighbours, as a sparse array of weights without self-loops.
 
     Parameters
     ----------
-    X, metric, categorical, n_jobs
-        As in `NeighborIndex`.
+    X, metric, categorical, recall, n_jobs
+        As in `NeighborIndex`. ``X`` may also be the ``(distances, indices)`` of the rows' neighbours.
     n_neighbors : int or None
         By default 10, or with under 100 rows the square root of their number.
     kind : "symmetric", "directed", "mutual" or "radius"
@@ -163,12 +169,12 @@ def neighbor_graph(
     """
     checked_choice(kind, "kind", "symmetric", "directed", "mutual", "radius")
     weighting, threads = Weighting(weights, width, radius, steepness).checked(), thread_count(n_jobs)
-    index = NeighborIndex(X, metric, n_jobs, categorical=categorical)
+    index = NeighborIndex(X, metric, n_jobs, recall, categorical=categorical)
     if kind == "radius":
         return joined(
             Lists(*rows_within(index.search, None, checked_radius(radius, "radius"), threads)), kind, weighting
         )
-    k = default_neighbors(len(index)) if n_neighbors is None else checked_count(n_neighbors, "n_neighbors")
+    k = usual_neighbors(index, len(index)) if n_neighbors is None else checked_count(n_neighbors, "n_neighbors")
     if k >= len(index):
         raise ValueError(f"n_neighbors={k} is too large: X has {len(index)} rows, so each has {len(index) - 1} others.")
     return joined(as_lists(*nearest_rows(index.search, None, k, threads)), kind, weighting)

@@ -44,6 +44,11 @@ class Terrain:
     def n_nodes(self) -> int:
         return int(self.graph.shape[0])
 
+    @property
+    def full_index(self) -> NeighborIndex | None:
+        """The index, if it knows the distance between any two rows."""
+        return self.index if self.index and self.index.space.depth(self.index.points) is None else None
+
     def in_row_order(self) -> Any:
         """A network's graph, numbered as it was given."""
         moved = (self.nodes != np.arange(self.n_nodes)).any()

@@ -11,8 +11,8 @@ from sklearn.decomposition import PCA
 
 from nearkin.columns.flattening import fit_flattening
 from nearkin.columns.intake import as_table
+from nearkin.columns.outputs import take_rows
 from nearkin.columns.scaling import Scaling, share_a_unit
-from nearkin.columns.sources import take_rows
 from nearkin.graph.networks import read_links
 from nearkin.runtime.arrays import Array, evenly_spaced
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from nearkin.columns.sources import take_rows
+from nearkin.columns.outputs import like_table, take_rows
 from nearkin.columns.targets import UNLABELLED, NoLabelError, as_label_array, encode_labels, numeric_targets
 from nearkin.plots.planes import Plane, plane_of
 from nearkin.plots.style import GREY, INK, PALETTE, add_legend, axes_or_new, colours_of, plain, swatch
@@ -148,7 +148,7 @@ def decision_regions(model: Any, X: Any, y: Any = None, *, ax: Any = None) -> An
     spots = np.stack(np.meshgrid(*np.linspace(low, high, _CELLS).T), axis=-1).reshape(-1, 2)
     own = np.asarray(model.predict(take_rows(X, plane.rows)))
     if plane.is_exact:
-        answers = np.asarray(model.predict(_like(X, spots)))
+        answers = np.asarray(model.predict(like_table(X, spots)))
     else:
         answers = own[NeighborIndex(plane.xy / margin).query(spots / margin, k=1)[1][:, 0]]
     given = own if y is None else as_label_array(y, plane.n_rows)[plane.rows]
@@ -160,16 +160,6 @@ def decision_regions(model: Any, X: Any, y: Any = None, *, ax: Any = None) -> An
     _dots(ax, plane.xy, colours_of(codes[: len(given)]), size, edgecolors="white", linewidths=size / 80)
     add_legend(ax, entries)
     return ax
-
-
-def _like(X: Any, spots: Array) -> Any:
-    """In a frame of the same kind, for models that check the names."""
-    import narwhals.stable.v2 as nw
-
-    if not nw.dependencies.is_into_dataframe(X):
-        return spots
-    frame = nw.from_native(X, eager_only=True)
-    return nw.from_dict(dict(zip(frame.columns, spots.T, strict=True)), backend=frame.implementation).to_native()
 
 
 def overlap(model: Any, X: Any, *, ax: Any = None) -> Any:

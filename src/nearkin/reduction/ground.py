@@ -7,6 +7,7 @@ import numpy as np
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import over_rows
 from nearkin.search.copies import all_different
+from nearkin.search.index import with_recall
 from nearkin.search.lists import nearest_rows, without_self
 from nearkin.search.spaces import Space
 from nearkin.supervised.ballots import Ballots, class_ballots
@@ -22,6 +23,7 @@ class Ground(NamedTuple):
     points: Any
     codes: Array
     threads: int
+    recall: float = 1.0  # of `others` among all members
 
     @property
     def everyone(self) -> Array:
@@ -55,9 +57,8 @@ class Ground(NamedTuple):
         """`nearest` with each row left out of its own list; k must be less than the number of members."""
         if not np.array_equal(asked, members):
             return without_self(*self.nearest(asked, members, k + 1), asked)
-        distances, places = nearest_rows(
-            self.space.search_among(self.points, members, self.threads), None, k, self.threads
-        )
+        search = with_recall(self.space.search_among(self.points, members, self.threads), self.recall)
+        distances, places = nearest_rows(search, None, k, self.threads)
         return distances, members[places]
 
     def enemy_distances(self, asked: Array, sides: Array, members: Array) -> Array:

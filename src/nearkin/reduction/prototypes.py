@@ -11,9 +11,8 @@ from nearkin.columns.outputs import like_table, take_rows
 from nearkin.columns.schema import Schema, read_columns
 from nearkin.columns.targets import UNLABELLED, encode_labels
 from nearkin.reduction.quantisation import Prototypes, class_means, quantise
-from nearkin.reduction.selectors import checked_share
 from nearkin.runtime.arrays import Array, is_array
-from nearkin.runtime.checks import checked_count
+from nearkin.runtime.checks import checked_count, checked_share
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import serial_blas, thread_count
 from nearkin.search.estimator import Estimator
@@ -65,7 +64,11 @@ class KMeansPrototypes(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Rows labelled None, NaN or "" are left out."""
-        share, random, threads = checked_share(self.share), generator(self.random_state), thread_count(self.n_jobs)
+        share, random, threads = (
+            checked_share(self.share, "share", "(]"),
+            generator(self.random_state),
+            thread_count(self.n_jobs),
+        )
         schema, values = read_columns(X)
         if others := [column for column, kind in enumerate(schema.kinds) if kind != "number"]:
             raise ValueError(

@@ -3,7 +3,6 @@
 import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +17,7 @@ from nearkin.reduction.editing import edit, edit_repeatedly
 from nearkin.reduction.exemplars import select_exemplars
 from nearkin.reduction.ground import Ground
 from nearkin.runtime.arrays import Array
-from nearkin.runtime.checks import checked_choice, checked_count
+from nearkin.runtime.checks import checked_choice, checked_count, checked_share
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import thread_count
 from nearkin.search.estimator import MetricEstimator
@@ -33,12 +32,6 @@ class Selection:
 
     def is_sound(self) -> bool:
         return self.rows.ndim == 1
-
-
-def checked_share(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1:
-        raise ValueError(f"share must be above 0 and at most 1, not {value!r}.")
-    return float(value)
 
 
 class _Selector(MetricEstimator, ABC):
@@ -102,7 +95,7 @@ class ENN(_Selector):
     n_neighbors : int
     kind : "plain", "repeated" or "all"
         "repeated" edits the survivors until none is dropped. "all" drops a row that any of 1 to k neighbours outvote.
-    ties, random_state, metric, scale, categorical, n_jobs
+    ties, random_state, metric, scale, categorical, recall, n_jobs
         As in `KAOGClassifier`.
 
     Attributes
@@ -121,17 +114,18 @@ class ENN(_Selector):
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(
             ties=ties, random_state=random_state, metric=metric, scale=scale, categorical=categorical, n_jobs=n_jobs
         )
-        self.n_neighbors = n_neighbors
-        self.kind = kind
+        self.n_neighbors, self.kind, self.recall = n_neighbors, kind, recall
 
     def _select(self, ground: Ground) -> Array:
         k = checked_count(self.n_neighbors, "n_neighbors")
         checked_choice(self.kind, "kind", "plain", "repeated", "all")
+        ground = ground._replace(recall=checked_share(self.recall, "recall", "(]"))
         return edit_repeatedly(ground, k) if self.kind == "repeated" else edit(ground, k, every_k=self.kind == "all")
 
 
@@ -205,4 +199,4 @@ class Exemplars(_Selector):
         self.share = share
 
     def _select(self, ground: Ground) -> Array:
-        return select_exemplars(ground, checked_share(self.share), generator(self.random_state))
+        return select_exemplars(ground, checked_share(self.share, "share", "(]"), generator(self.random_state))

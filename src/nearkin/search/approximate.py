@@ -19,6 +19,7 @@ from nearkin.search.tiles import Products
 FEWEST_POINTS = 10_000  # on fewer, the exact search is done before the cells are
 _SAMPLE, _FEWEST_CHECKED, _SURE = 2048, 128, 3.0  # queries; queries; standard errors
 _REACHES = 0.004 * 1.12 ** np.arange(62)
+_CANDIDATE_COST = 300  # of keeping and measuring one, in pairs screened
 _MOST_SCREENED = 0.4  # of the pairs; beyond it the exact search is as fast
 
 
@@ -149,8 +150,7 @@ class ApproximateSearch(Search):
             plan = Plan(kept, float(_REACHES[middle := (low + high) // 2]))
             shares, pairs = self._recalls(truth, plan, threads)
             is_enough = shares.mean() - _SURE * shares.std() / len(shares) ** 0.5 >= self._recall
-            # Keeping and measuring a candidate costs about as much as screening 300 pairs.
-            is_cheap = pairs < _MOST_SCREENED * self.n_points and pairs + 300 * kept < truth.cost
+            is_cheap = pairs < _MOST_SCREENED * self.n_points and pairs + _CANDIDATE_COST * kept < truth.cost
             best = _Verdict(plan, float(shares.mean())) if is_enough and is_cheap else best
             low, high = (low, middle) if is_enough or not is_cheap else (middle + 1, high)
         return best

@@ -52,9 +52,28 @@ class MetricEstimator(Estimator):
         return tags
 
 
-class IndexedEstimator(MetricEstimator):
+class Recalling(Estimator):
+    """It takes ``recall``, as `NeighborIndex` does."""
+
+    recall: float
+    _index: NeighborIndex
+
+    def _new_index(self, space: Space, points: Any) -> NeighborIndex:
+        return NeighborIndex.from_points(space, points, self.n_jobs, self.recall)
+
+    def _searched(self) -> list[NeighborIndex]:
+        return [self._index] if hasattr(self, "_index") else []
+
+    @property
+    def measured_recall_(self) -> float:
+        """Of the latest search, in fitting or predicting; among several indexes, the least."""
+        self._require_fitted()
+        return min((index.measured_recall for index in self._searched()), default=1.0)
+
+
+class IndexedEstimator(Recalling, MetricEstimator):
     def _index_points(self, space: Space, points: Any) -> None:
-        self._index = NeighborIndex.from_points(space, points, self.n_jobs)
+        self._index = self._new_index(space, points)
         self._note_columns(space.n_features, space.columns)
 
     def _queries(self, X: Any) -> tuple[Any, int]:

@@ -16,6 +16,12 @@ from nearkin.search.lists import nearest_rows, rows_within
 from nearkin.search.spaces import Space, read_rows
 
 
+def require_enough(k: int, n_rows: int, own: bool) -> None:
+    if k > n_rows - own:
+        others = f", so each has {n_rows - 1} others" if own else ""
+        raise ValueError(f"k={k} is too large: the index has {n_rows} rows{others}.")
+
+
 def with_recall(search: Search, recall: float, seed: int = 0) -> Search:
     if recall == 1 or not isinstance(search, DenseSearch):
         return search
@@ -121,10 +127,7 @@ class NeighborIndex:
 
         ``Q=None`` asks about each indexed row, leaving out that row itself but not its copies.
         """
-        k, available = checked_count(k, "k"), len(self) - (Q is None)
-        if k > available:
-            others = f", so each has {available} others" if Q is None else ""
-            raise ValueError(f"k={k} is too large: the index has {len(self)} rows{others}.")
+        require_enough(k := checked_count(k, "k"), len(self), Q is None)
         threads = thread_count(self.n_jobs)
         return nearest_rows(self.search, self._queries(Q, threads), k, threads)
 

@@ -133,13 +133,16 @@ def _safe_to_square(values: Array) -> bool:
     return bool((sizes < 2.0**400).all() and not values[sizes < 2.0**-400].any())
 
 
+def centre_and_units(low: Array, high: Array) -> tuple[Array, Array]:
+    """In units of each column's range, a column of small numbers isn't mistaken for a null direction."""
+    return low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1)
+
+
 def _fit_whitening(values: Array, row_weights: Array | None) -> tuple[Array, Array]:
-    """A centre, and a matrix W such that W W' is the pseudo-inverse of the sample covariance."""
     count, width = values.shape
     copies = np.ones(count) if row_weights is None else row_weights
     low, high = values.min(axis=0).astype(np.float64), values.max(axis=0).astype(np.float64)
-    # Work in units of each column's range: then a column of small numbers isn't mistaken for a null direction.
-    centre, units = low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, 1)
+    centre, units = centre_and_units(low, high)
 
     def scaled(part: slice) -> Array:
         return (values[part] - centre) / units
@@ -151,14 +154,19 @@ def _fit_whitening(values: Array, row_weights: Array | None) -> tuple[Array, Arr
         return deviations.T @ deviations
 
     freedom = copies.sum() - 1 if copies.sum() > 1 else copies.sum()
-    variances, axes = np.linalg.eigh(sum(over_rows(scatter, count, width, 1)) / freedom)
+    return centre, whitening_of(sum(over_rows(scatter, count, width, 1)) / freedom, units)
+
+
+def whitening_of(covariance: Array, units: Array) -> Array:
+    """A matrix W such that W W' is the pseudo-inverse of a covariance that is given in these units."""
+    (variances, axes), width = np.linalg.eigh(covariance), len(units)
     kept = variances > variances[-1] * width * 2.0**-48
     whitening = np.zeros((width, width))
     whitening[:, kept] = axes[:, kept] / np.sqrt(variances[kept]) / units[:, None]
     if not kept.all():  # the pseudo-inverse ignores what is orthogonal to the data in the columns' own units
         null = np.linalg.qr(axes[:, ~kept] / units[:, None])[0]
         whitening -= null @ (null.T @ whitening)
-    return centre, whitening
+    return whitening
 
 
 @kernel

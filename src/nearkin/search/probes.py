@@ -1,7 +1,7 @@
 """Visiting cells. Each cell is screened once for all the queries that ask for it, a query to a lane.
 
-A query may meet its cells in any company, so it keeps its best estimates itself, in a heap. A bit of ``masks[group, cell]``
-says that a query of that group of `PRODUCT_LANES` asks for that cell.
+A query may meet its cells in any company, so it keeps its best estimates itself, in a heap.
+A bit of ``masks[group, cell]`` says that a query of that group of `PRODUCT_LANES` asks for that cell.
 """
 
 from typing import NamedTuple

@@ -2,16 +2,16 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
+from nearkin.columns.sources import is_sparse
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.threads import chunks
-from nearkin.search.batches import Batch, Questions, Search, ranked
+from nearkin.search.batches import Batch, Questions, Result, Search, ranked
 from nearkin.search.copies import Copies
 
-Result = TypeVar("Result")
 _CELLS = 1 << 19  # of one table
 
 
@@ -23,8 +23,9 @@ class ScanSearch(Search):
         copies: Callable[[Any], Copies],
         pair_cost: float,
         serial: bool = False,
+        are_given: bool = False,
     ) -> None:
-        """``table(queries, rows)`` measures from some queries to these rows; it may give a sparse array."""
+        """``table(queries, rows)`` measures from some queries to these rows; if they ``are_given``, maybe sparsely."""
         self._points, self._table, self._find_copies, self._pair_cost, self._serial = (
             points,
             table,
@@ -32,7 +33,7 @@ class ScanSearch(Search):
             pair_cost,
             serial,
         )
-        self.copies = copies(points)
+        self._are_given, self.copies = are_given, copies(points)
         self._ids = self.copies.firsts()
         self.n_points = len(self._ids)
 
@@ -40,14 +41,18 @@ class ScanSearch(Search):
         copies = self.copies if queries is None else self._find_copies(queries)
         asking, source = (self._ids, self._points) if queries is None else (copies.firsts(), queries)
 
+        # Stored distances take no more room when all are looked up, and each lookup passes over all columns.
+        stored = self._table(source[asking], self._ids) if self._are_given and is_sparse(source) else None
+        step = _CELLS if is_sparse(stored) else max(_CELLS // self.n_points, 1)
+
         def answer(part: slice, k: int, radius: float) -> Iterator[Batch]:
-            for piece in chunks(part.stop - part.start, max(_CELLS // self.n_points, 1)):
+            for piece in chunks(part.stop - part.start, step):
                 asked = asking[part][piece]
-                table = self._table(source[asked], self._ids)
+                table = self._table(source[asked], self._ids) if stored is None else stored[part][piece]
                 lists = _near(table, k, radius) if isinstance(table, np.ndarray) else _stored(table, k, radius)
                 yield ranked(Batch(asked, lists[0], self._ids[lists[1]], lists[2]), k, radius)
 
-        return Questions(copies, len(asking), answer, self._pair_cost)
+        return Questions(copies, len(asking), answer, self._pair_cost if stored is None else 1000 / self.n_points)
 
     def each_batch(
         self, questions: Questions, consume: Callable[[Batch], Result], threads: int, k: int = 0, radius: float = np.inf

@@ -37,7 +37,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, In
         Whether entries are distances (zeros are stored too) or ones.
     radius : float or None
         If given, a row's neighbours are all rows within this distance, and ``n_neighbors`` is not used.
-    metric, categorical, n_jobs
+    metric, categorical, recall, n_jobs
         As in `NeighborIndex`.
     """
 
@@ -49,6 +49,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, In
         radius: float | None = None,
         metric: Any = "euclidean",
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -56,6 +57,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, In
         self.radius = radius
         self.metric = metric
         self.categorical = categorical
+        self.recall = recall
         self.n_jobs = n_jobs
 
     def _entries_a_row(self) -> int:

@@ -72,6 +72,7 @@ class ParticleCompetition(PublishedLabeler):
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors, self.relabel = n_neighbors, relabel
@@ -79,7 +80,8 @@ class ParticleCompetition(PublishedLabeler):
         self.stopping, self.tol, self.output, self.smoothing = stopping, tol, output, smoothing
         self.n_runs, self.random_state, self.kind, self.radius = n_runs, random_state, kind, radius
         self.network, self.unlabeled = network, unlabeled
-        self.metric, self.scale, self.categorical, self.n_jobs = metric, scale, categorical, n_jobs
+        self.metric, self.scale, self.categorical = metric, scale, categorical
+        self.recall, self.n_jobs = recall, n_jobs
 
     @property
     def _keeps_labels(self) -> bool:
@@ -95,7 +97,11 @@ class ParticleCompetition(PublishedLabeler):
         checked_choice(self.output, "output", "accumulated", "domination")
         if self.smoothing:
             checked_count(self.smoothing, "smoothing, unless None or 0,")
-        k, random, homes = self._k(terrain.n_nodes), generator(self.random_state), terrain.nodes[labels.rows]
+        k, random, homes = (
+            self._k(terrain.index, terrain.n_nodes),
+            generator(self.random_state),
+            terrain.nodes[labels.rows],
+        )
         graph = with_team_edges(terrain, labels, k, threads) if self.relabel else terrain.graph
         edges = edges_of(graph if self.network else graph > 0)
         rules = rules_for(
@@ -147,9 +153,9 @@ def _smoothed(diffusion: Diffusion, scores: Array, steps: int | None, most: int)
 def with_team_edges(terrain: Terrain, labels: Labels, k: int, threads: int) -> Any:
     """The graph in which each labelled node is also joined to its k nearest with the same label.
 
-    In a network, which has no distances, those are the next k in its order.
+    Without all distances, as in a network, those are the next k in its order.
     """
-    starts, ends, index = [], [], terrain.index
+    starts, ends, index = [], [], terrain.full_index
     for members in grouped(labels.codes):
         rows = labels.rows[members]
         if index is None:

@@ -58,7 +58,7 @@ class HarmonicPropagation(_Diffuser):
     unlabeled : "auto", None or a value
         None, NaN and "" always mean "no label", and so does this value. "auto" stands for -1 if y has none of
         those and at least two other classes.
-    metric, categorical, n_jobs
+    metric, categorical, recall, n_jobs
         As in `NeighborIndex`.
     scale
         As in `KNNClassifier`.
@@ -96,13 +96,15 @@ class HarmonicPropagation(_Diffuser):
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors, self.kind, self.radius = n_neighbors, kind, radius
         self.weights, self.width, self.steepness = weights, width, steepness
         self.tol, self.max_iter = tol, max_iter
         self.network, self.unlabeled = network, unlabeled
-        self.metric, self.scale, self.categorical, self.n_jobs = metric, scale, categorical, n_jobs
+        self.metric, self.scale, self.categorical = metric, scale, categorical
+        self.recall, self.n_jobs = recall, n_jobs
 
     @property
     def _keeps_labels(self) -> bool:
@@ -143,13 +145,15 @@ class LabelSpreading(_Diffuser):
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors, self.alpha, self.kind, self.radius = n_neighbors, alpha, kind, radius
         self.weights, self.width, self.steepness = weights, width, steepness
         self.tol, self.max_iter = tol, max_iter
         self.network, self.unlabeled = network, unlabeled
-        self.metric, self.scale, self.categorical, self.n_jobs = metric, scale, categorical, n_jobs
+        self.metric, self.scale, self.categorical = metric, scale, categorical
+        self.recall, self.n_jobs = recall, n_jobs
 
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
         alpha = 1 - 1 / steps_to_cover(hops, 3) if self.alpha is None else checked_share(self.alpha, "alpha", "()")
@@ -182,12 +186,14 @@ class PoissonLearning(_Diffuser):
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors, self.n_steps, self.kind, self.radius = n_neighbors, n_steps, kind, radius
         self.weights, self.width, self.steepness = weights, width, steepness
         self.network, self.unlabeled = network, unlabeled
-        self.metric, self.scale, self.categorical, self.n_jobs = metric, scale, categorical, n_jobs
+        self.metric, self.scale, self.categorical = metric, scale, categorical
+        self.recall, self.n_jobs = recall, n_jobs
 
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome:
         diffusion, counts = Diffusion(terrain.graph, threads), terrain.counts(labels)

@@ -87,8 +87,8 @@ def nearest_classes(terrain: Terrain, labels: Labels, by_hops: Array, threads: i
     """For each row, the class of the nearest label: along the graph, else in space, else the most frequent one."""
     classes, cut_off = labels.codes[by_hops], np.flatnonzero(by_hops < 0)
     classes[cut_off] = np.bincount(labels.codes).argmax()
-    if terrain.index is not None and len(cut_off):
-        found = nearest_labelled(terrain.index, labels.rows, terrain.index.points[cut_off], 1, threads)
+    if (index := terrain.full_index) and len(cut_off):
+        found = nearest_labelled(index, labels.rows, index.points[cut_off], 1, threads)
         seen = np.isfinite(found.distances[:, 0])
         classes[cut_off[seen]] = labels.codes[np.searchsorted(labels.rows, found.rows[seen, 0])]
     return classes

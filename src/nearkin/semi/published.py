@@ -8,13 +8,13 @@ import numpy as np
 
 from nearkin.columns.matrices import is_canonical
 from nearkin.graph.interpolation import interpolated, pooled
-from nearkin.graph.neighbors import default_neighbors
+from nearkin.graph.neighbors import usual_neighbors
 from nearkin.graph.networks import Hops, fill_from_neighbours
 from nearkin.graph.terrain import Labels, Terrain, labels_of, nearest_terrain, network_terrain, radius_terrain
 from nearkin.graph.weights import Weighting
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_choice, checked_count, checked_radius
-from nearkin.search.estimator import MetricEstimator
+from nearkin.search.estimator import MetricEstimator, Recalling
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces import Space, read_rows
 from nearkin.semi.labeler import Labeler, Labelling, nearest_classes, settled
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
     n_iter: int
 
 
-class PublishedLabeler(Labeler, MetricEstimator):
+class PublishedLabeler(Labeler, Recalling, MetricEstimator):
     n_neighbors: int | None
     kind: str
     radius: float | None
@@ -60,10 +60,10 @@ class PublishedLabeler(Labeler, MetricEstimator):
     @abstractmethod
     def _spread(self, terrain: Terrain, labels: Labels, hops: Hops, threads: int) -> Outcome: ...
 
-    def _k(self, n_points: int) -> int:
-        return (
-            default_neighbors(n_points) if self.n_neighbors is None else checked_count(self.n_neighbors, "n_neighbors")
-        )
+    def _k(self, index: NeighborIndex | None, n_points: int) -> int:
+        if self.n_neighbors is None:
+            return usual_neighbors(index, n_points)
+        return checked_count(self.n_neighbors, "n_neighbors")
 
     def _survey(self, X: Any, threads: int) -> tuple[Terrain, int]:
         checked_choice(self.kind, "kind", "symmetric", "mutual", "radius")
@@ -72,10 +72,10 @@ class PublishedLabeler(Labeler, MetricEstimator):
             terrain = network_terrain(X)
             return terrain, len(terrain.nodes)
         rows = read_rows(X, self.metric, self.categorical, self.scale)
-        index = NeighborIndex.from_points(*rows.fit(threads), self.n_jobs)
+        index = self._new_index(*rows.fit(threads))
         if self.kind == "radius":
             return radius_terrain(index, checked_radius(self.radius, "radius"), weighting, threads), len(index)
-        return nearest_terrain(index, self._k(index.search.n_points), self.kind, weighting, threads), len(index)
+        return nearest_terrain(index, self._k(index, index.search.n_points), self.kind, weighting, threads), len(index)
 
     def _label(self, survey: Terrain, classes: Array, codes: Array, threads: int) -> Self:
         terrain, labels = survey, labels_of(codes)
@@ -96,7 +96,7 @@ class PublishedLabeler(Labeler, MetricEstimator):
         if learned.space is None:
             self._note_columns(len(learned.labelling.given), None)
         else:
-            self._index = index or NeighborIndex.from_points(learned.space, learned.points, self.n_jobs)
+            self._index = index or self._new_index(learned.space, learned.points)
             self._note_columns(learned.space.n_features, learned.space.columns)
             self._pooled = pooled(self._index, learned.labelling.distributions)
         self.n_iter_ = learned.n_iter
@@ -110,4 +110,4 @@ class PublishedLabeler(Labeler, MetricEstimator):
         index, weighting = self._index, self._weighting
         queries = index.space.points(X, type(self).__name__, threads)
         weighting = Weighting("gaussian") if weighting.name == "unit" else weighting
-        return interpolated(index, self._pooled, queries, self._k(index.search.n_points), weighting, threads)
+        return interpolated(index, self._pooled, queries, self._k(index, index.search.n_points), weighting, threads)

@@ -50,7 +50,7 @@ class KAOGClassifier(ClassVoter):
         Equal distances go to the earlier row. "fair" first shuffles rows that are grouped by class.
     random_state : int, RandomState or None
         For that shuffle.
-    metric, categorical, n_jobs
+    metric, categorical, recall, n_jobs
         As in `NeighborIndex`.
     scale
         As in `KNNClassifier`.
@@ -74,6 +74,7 @@ class KAOGClassifier(ClassVoter):
         metric: Any = "euclidean",
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.k_max = k_max
@@ -83,6 +84,7 @@ class KAOGClassifier(ClassVoter):
         self.metric = metric
         self.scale = scale
         self.categorical = categorical
+        self.recall = recall
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -152,7 +152,7 @@ class KNNClassifier(ClassVoter, _KNN):
     weights : "uniform", "distance" or callable
         "distance" weighs by 1 / distance; if any neighbour is at 0, only those vote. A callable maps an array
         of distances, a query to a row, to weights of the same shape.
-    metric, categorical, n_jobs
+    metric, categorical, recall, n_jobs
         As in `NeighborIndex`.
     scale : "standard", "range", "none" or None
         None takes the numbers as given. The others make any table fit a numeric metric: categories become
@@ -182,6 +182,7 @@ class KNNClassifier(ClassVoter, _KNN):
         max_neighbors: int = 30,
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -192,6 +193,7 @@ class KNNClassifier(ClassVoter, _KNN):
         self.max_neighbors = max_neighbors
         self.scale = scale
         self.categorical = categorical
+        self.recall = recall
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -237,6 +239,7 @@ class KNNRegressor(RegressorMixin, _KNN):  # type: ignore[misc]
         max_neighbors: int = 30,
         scale: str | None = None,
         categorical: Any = None,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -246,6 +249,7 @@ class KNNRegressor(RegressorMixin, _KNN):  # type: ignore[misc]
         self.max_neighbors = max_neighbors
         self.scale = scale
         self.categorical = categorical
+        self.recall = recall
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

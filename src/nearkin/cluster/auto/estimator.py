@@ -15,7 +15,7 @@ from nearkin.graph.neighbors import fair_lists, lists_among
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.checks import checked_count
 from nearkin.runtime.threads import serial_blas, thread_count
-from nearkin.search.estimator import Estimator
+from nearkin.search.estimator import Recalling
 from nearkin.search.index import NeighborIndex
 from nearkin.search.spaces.dense import plain_space
 from nearkin.supervised.auto.lessons import canonical_order
@@ -63,7 +63,7 @@ def _views(intake: Intake, contents: Contents, leveling: Leveling, sample: Array
     return [*views, Stretched("columns", factors)]
 
 
-class AutoClusterer(ClusterMixin, Estimator):  # type: ignore[misc]
+class AutoClusterer(ClusterMixin, Recalling):  # type: ignore[misc]
     """Find the groups in any table, embeddings or texts: round, curved, nested or unequal, or just one.
 
     A group is a part of the neighbour graph that holds together much better than it holds to the rest.
@@ -72,8 +72,10 @@ class AutoClusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     ----------
     min_cluster_size : int or None
         In distinct rows. By default 25, less for small tables, and 5 for a group that lies far from all others.
-    categorical, n_jobs
+    categorical
         As in `AutoClassifier`.
+    recall, n_jobs
+        As in `NeighborIndex`.
 
     Attributes
     ----------
@@ -88,9 +90,15 @@ class AutoClusterer(ClusterMixin, Estimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, min_cluster_size: int | None = None, *, categorical: Any = None, n_jobs: int | None = None
+        self,
+        min_cluster_size: int | None = None,
+        *,
+        categorical: Any = None,
+        recall: float = 1.0,
+        n_jobs: int | None = None,
     ) -> None:
-        self.min_cluster_size, self.categorical, self.n_jobs = min_cluster_size, categorical, n_jobs
+        self.min_cluster_size, self.categorical = min_cluster_size, categorical
+        self.recall, self.n_jobs = recall, n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
         least = None if self.min_cluster_size is None else checked_count(self.min_cluster_size, "min_cluster_size")
@@ -100,7 +108,7 @@ class AutoClusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         with serial_blas:
             views = _views(intake, contents, leveling, sample)
         points = _points(leveling, views, contents, threads)
-        index = NeighborIndex.from_points(plain_space("euclidean", points.shape[1]), points, self.n_jobs)
+        index = self._new_index(plain_space("euclidean", points.shape[1]), points)
         count = index.search.n_points
         lists, nodes = lists_among(index.search, neighbours_for(count), threads)
         if count == 1 or count <= min(len(points) / 10, 12):  # a few rows, each repeated often, are the groups
@@ -115,9 +123,7 @@ class AutoClusterer(ClusterMixin, Estimator):  # type: ignore[misc]
         return self._adopt(Grouping(intake, leveling, views, points, numbers[nearest], labels, limits[kept]), index)
 
     def _adopt(self, learned: Grouping, index: NeighborIndex | None = None) -> Self:
-        self._index = index or NeighborIndex.from_points(
-            plain_space("euclidean", learned.points.shape[1]), learned.points, self.n_jobs
-        )
+        self._index = index or self._new_index(plain_space("euclidean", learned.points.shape[1]), learned.points)
         self._learned, self.labels_, self.n_clusters_ = learned, learned.labels, len(learned.limits)
         self._note_columns(learned.intake.width, learned.intake.schema)
         return self

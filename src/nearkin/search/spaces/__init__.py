@@ -5,7 +5,7 @@ from typing import Any
 
 from nearkin.columns.sources import is_sparse, require_cells
 from nearkin.search.metrics import metric_name
-from nearkin.search.spaces.base import MAX_ROWS, ReadyRows, Rows, Space
+from nearkin.search.spaces.base import MAX_ROWS, ReadyRows, Rows, Space, are_lists
 from nearkin.search.spaces.dense import read_dense
 
 __all__ = ["Rows", "Space", "read_rows"]
@@ -13,6 +13,7 @@ __all__ = ["Rows", "Space", "read_rows"]
 
 def read_rows(X: Any, metric: Any, categorical: Iterable[int | str] | None = None, scale: str | None = None) -> Rows:
     name = metric_name(metric)
+    name = "precomputed" if name != "callable" and are_lists(X) else name
     if name not in ("callable", "edit", "precomputed") and not is_sparse(X):
         rows: Rows = read_dense(X, name, categorical, scale)
     elif scale not in (None, "none") or categorical is not None:

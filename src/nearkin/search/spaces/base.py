@@ -13,6 +13,13 @@ from nearkin.search.batches import Search
 MAX_ROWS = 2**31 - 64
 
 
+def are_lists(X: Any) -> bool:
+    """Whether this is a query's ``(distances, indices)``. No table has that shape."""
+    if not (isinstance(X, tuple | list) and len(X) == 2 and all(getattr(part, "ndim", 0) == 2 for part in X)):
+        return False
+    return all(hasattr(part, "dtype") for part in X) and X[0].shape == X[1].shape and X[1].dtype.kind in "iu"
+
+
 class Space(ABC):
     """A fitted way of measuring. It turns users' rows into points, which take NumPy's row indexing."""
 
@@ -46,6 +53,10 @@ class Space(ABC):
     def search_among(self, points: Any, rows: Array, threads: int) -> Search:
         """A search over ``points[rows]``, numbered anew, whose queries are points of this space."""
         return self.search(points[rows], threads)
+
+    def depth(self, points: Any) -> int | None:
+        """How many neighbours are known for every point, if not all are."""
+        return None
 
     def take(self, points: Any, rows: Array) -> tuple[Self, Any]:
         """The space and the points as if only these rows had been given."""

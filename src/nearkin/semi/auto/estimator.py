@@ -13,6 +13,7 @@ from nearkin.graph.terrain import labels_of
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import serial_blas
+from nearkin.search.estimator import Recalling
 from nearkin.search.index import NeighborIndex
 from nearkin.semi.auto.council import convene, graph_answers, sharpened
 from nearkin.semi.auto.vantages import WEIGHTING, Survey, Vantage, survey_of
@@ -55,7 +56,7 @@ class Consensus:
         )
 
 
-class AutoLabeler(Labeler):
+class AutoLabeler(Labeler, Recalling):
     """Label any table, embeddings, texts or network from a few labels, some of them wrong, with nothing to tune.
 
     The labels spread on several graphs of the rows. Those answers and `AutoClassifier`'s are blended by their
@@ -65,8 +66,10 @@ class AutoLabeler(Labeler):
     ----------
     network, unlabeled
         As in `HarmonicPropagation`.
-    categorical, random_state, n_jobs
+    categorical, random_state
         As in `AutoClassifier`.
+    recall, n_jobs
+        As in `NeighborIndex`.
 
     Attributes
     ----------
@@ -91,13 +94,17 @@ class AutoLabeler(Labeler):
         unlabeled: Any = "auto",
         categorical: Any = None,
         random_state: Any = 0,
+        recall: float = 1.0,
         n_jobs: int | None = None,
     ) -> None:
         self.network, self.unlabeled, self.categorical = network, unlabeled, categorical
-        self.random_state, self.n_jobs = random_state, n_jobs
+        self.random_state, self.recall, self.n_jobs = random_state, recall, n_jobs
+
+    def _searched(self) -> list[NeighborIndex]:
+        return self._indexes
 
     def _survey(self, X: Any, threads: int) -> tuple[Survey, int]:
-        survey = survey_of(X, self.network, self.categorical, threads)
+        survey = survey_of(X, self.network, self.categorical, threads, self.recall)
         return survey, survey.n_rows
 
     def _label(self, survey: Survey, classes: Array, codes: Array, threads: int) -> Self:
@@ -110,7 +117,11 @@ class AutoLabeler(Labeler):
         for member in members:
             by_hops = np.where(by_hops < 0, member.hops.sources[member.terrain.nodes, 0], by_hops)
         spread[by_hops < 0], scores, terrain = 1 / labels.n_classes, spread, members[0].terrain
-        teacher = AutoClassifier(n_jobs=self.n_jobs)._adopt(taught) if taught and ruling.taught_weight else None
+        teacher = (
+            AutoClassifier(recall=self.recall, n_jobs=self.n_jobs)._adopt(taught)
+            if taught and ruling.taught_weight
+            else None
+        )
         if teacher and survey.table:
             asked = np.flatnonzero((codes < 0) & (by_hops >= 0))
             scores = spread.copy()
@@ -143,10 +154,10 @@ class AutoLabeler(Labeler):
     def _adopt(
         self, learned: Consensus, indexes: list[NeighborIndex] | None = None, teacher: AutoClassifier | None = None
     ) -> Self:
-        self._indexes = indexes or [
-            NeighborIndex.from_points(own.view.space, own.points, self.n_jobs) for own in learned.vantages
-        ]
-        self._teacher = teacher or (learned.taught and AutoClassifier(n_jobs=self.n_jobs)._adopt(learned.taught))
+        self._indexes = indexes or [self._new_index(own.view.space, own.points) for own in learned.vantages]
+        self._teacher = teacher or (
+            learned.taught and AutoClassifier(recall=self.recall, n_jobs=self.n_jobs)._adopt(learned.taught)
+        )
         self._pooled = [pooled(index, np.asarray(learned.spread)) for index in self._indexes]
         if learned.intake is None:
             self._note_columns(len(learned.labelling.given), None)

@@ -63,13 +63,13 @@ class _Plan(NamedTuple):
     credit: float
 
 
-def survey_of(X: Any, network: bool, categorical: Any, threads: int) -> Survey:
+def survey_of(X: Any, network: bool, categorical: Any, threads: int, recall: float = 1.0) -> Survey:
     if network:
         return Survey([Graph("network", network_terrain(X), 1)], None)
-    return survey_table(*take_in(X, categorical), threads)
+    return survey_table(*take_in(X, categorical), threads, recall)
 
 
-def survey_table(intake: Intake, contents: Contents, threads: int) -> Survey:
+def survey_table(intake: Intake, contents: Contents, threads: int, recall: float = 1.0) -> Survey:
     sample = canonical_order(contents, np.random.default_rng(0))[:_MANY_ROWS]
     leveling = fit_leveling(contents.values, intake.is_category, sample)
     features, graphs = leveling.apply(contents.values, threads), []
@@ -78,7 +78,7 @@ def survey_table(intake: Intake, contents: Contents, threads: int) -> Survey:
         if len(leveling.sources) or not plans:
             plans += _column_plans(leveling, features.scaled[sample[:_SAMPLE]], len(contents.values))
     for view, k, credit in plans:
-        index = NeighborIndex.from_points(view.space, view.points(leveling, features, contents.bag), threads)
+        index = NeighborIndex.from_points(view.space, view.points(leveling, features, contents.bag), threads, recall)
         k = max(min(k * default_neighbors(index.search.n_points) // 10, index.search.n_points // 4), 2)
         terrain = nearest_terrain(index, k, "symmetric", WEIGHTING, threads)
         graphs.append(Graph(view.name, terrain, credit, view, k))

@@ -12,17 +12,24 @@ from nearkin.columns.targets import UNLABELLED, encode_labels, numeric_targets
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.randomness import generator
 from nearkin.runtime.threads import chunks, thread_count
-from nearkin.search.estimator import Estimator
+from nearkin.search.estimator import Recalling
+from nearkin.search.index import NeighborIndex
 from nearkin.supervised.auto.learning import Blend, learn_blend
 from nearkin.supervised.auto.panel import Panelist
 from nearkin.supervised.voter import Explanation, explained
 
 
-class _Auto(Estimator, ABC):
-    def __init__(self, *, categorical: Any = None, random_state: Any = 0, n_jobs: int | None = None) -> None:
+class _Auto(Recalling, ABC):
+    def __init__(
+        self, *, categorical: Any = None, random_state: Any = 0, recall: float = 1.0, n_jobs: int | None = None
+    ) -> None:
         self.categorical = categorical
         self.random_state = random_state
+        self.recall = recall
         self.n_jobs = n_jobs
+
+    def _searched(self) -> list[NeighborIndex]:
+        return [panelist.index for panelist in self._panel]
 
     def _learn(self, intake: Intake, contents: Contents, targets: Array, known: Array, classes: Array | None) -> Self:
         random, threads = generator(self.random_state), thread_count(self.n_jobs)
@@ -35,7 +42,9 @@ class _Auto(Estimator, ABC):
         else:
             self.classes_ = learned.classes
         n_outputs = targets.shape[1] if learned.classes is None else len(learned.classes)
-        self._panel = [Panelist(seat.view, seat.points, targets, n_outputs, threads) for seat in learned.seats]
+        self._panel = [
+            Panelist(seat.view, seat.points, targets, n_outputs, threads, self.recall) for seat in learned.seats
+        ]
         self._learned, self._n_outputs = learned, n_outputs
         self._note_columns(learned.intake.width, learned.intake.schema)
         self.view_weights_ = {seat.view.name: float(seat.weights.sum()) for seat in learned.seats}
@@ -109,8 +118,8 @@ class AutoClassifier(ClassifierMixin, _Auto):  # type: ignore[misc]
         or an identifier.
     random_state : int, generator or None
         For the folds and samples.
-    n_jobs : int or None
-        As in `NeighborIndex`.
+    recall, n_jobs
+        As in `NeighborIndex`. ``recall`` bears on predicting only.
 
     Attributes
     ----------

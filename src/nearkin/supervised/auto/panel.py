@@ -37,9 +37,11 @@ class Seat:
 
 
 class Panelist:
-    def __init__(self, view: View, points: Any, targets: Array, n_outputs: int, threads: int) -> None:
+    def __init__(
+        self, view: View, points: Any, targets: Array, n_outputs: int, threads: int, recall: float = 1.0
+    ) -> None:
         """``targets`` are class codes, or a table of numbers."""
-        self.index = NeighborIndex.from_points(view.space, points, threads)
+        self.index = NeighborIndex.from_points(view.space, points, threads, recall)
         self._targets, self._n_outputs = targets, n_outputs
         count_ballots = class_ballots if targets.ndim == 1 else target_ballots
         self._ballots = count_ballots(self.index.search.copies, targets, np.ones(len(targets)))
