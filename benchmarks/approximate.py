@@ -29,9 +29,9 @@ def descent(X, threads):
     from pynndescent import NNDescent
 
     NNDescent(X[:5000], n_neighbors=K + 1, n_jobs=threads)  # compiles
-    for size in (16, 20, 26, 34, 45, 60):
+    for size, rounds in ((16, 1), (16, 2), (16, 4), (16, None), (24, None), (36, None), (54, None)):
         start = time.perf_counter()
-        rows = NNDescent(X, n_neighbors=size, n_jobs=threads, random_state=0).neighbor_graph[0]
+        rows = NNDescent(X, n_neighbors=size, n_iters=rounds, n_jobs=threads, random_state=0).neighbor_graph[0]
         yield time.perf_counter() - start, rows[:, : K + 1]
 
 

@@ -103,9 +103,9 @@ def _once(job):
     return time.perf_counter() - start
 
 
-def best_time(job, budget=0.6, hopeless=np.inf):
+def best_time(job, budget=0.6, hopeless=np.inf, pause=0.15):
     """The best of as many runs as fit the budget in seconds, at least two, unless the first is hopeless."""
-    time.sleep(0.15)  # the previous contender's idle threads spin for a while
+    time.sleep(pause)  # the previous contender's idle threads spin for a while
     times = [_once(job)]
     while times[0] < hopeless and (len(times) < 2 or sum(times) < budget):
         times.append(_once(job))

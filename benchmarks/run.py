@@ -29,6 +29,10 @@ SUITES = [
     "hierarchies",
     "sepcop",
     "clustering",
+    "noise",
+    "tables",
+    "sweep",
+    "ways",
 ]
 
 
@@ -53,6 +57,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="folder in which to keep river's accuracies between runs")
     parser.add_argument("--clusters", type=Path, help="folder of CSV point sets whose `class` is 0 for noise")
     parser.add_argument("--rows", type=int, default=5000, help="rows of each table for the grid-searched peers")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[200, 20_000, 200_000], help="rows, for the sweep")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=SUITES)
     parser.add_argument("--only", default="", help="only the data sets whose name contains this")
     options = parser.parse_args()

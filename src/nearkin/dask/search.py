@@ -1,5 +1,7 @@
 """The exact search over shards of rows. Every block of queries meets every shard, and the lists are merged."""
 
+from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -13,13 +15,14 @@ from nearkin.columns.schema import numeric_schema
 from nearkin.columns.sources import require_cells, require_width
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count
+from nearkin.runtime.threads import thread_count
 from nearkin.search.index import NeighborIndex, require_enough
 from nearkin.search.lists import without_self
 from nearkin.search.metrics import Metric, centre_and_units, fit_metric, metric_name, takes_mixed, whitening_of
-from nearkin.search.spaces.dense import DenseSpace
+from nearkin.search.spaces import read_rows
+from nearkin.search.spaces.dense import DenseRows, DenseSpace
 
-_MERGED_AT_ONCE = 8
-_FEWEST_QUERIES = 4096  # in a block, if there are as many; fewer leave the search's lanes half idle
+_MERGED_AT_ONCE, _CHAINED = 8, 4
 Lists = tuple[Array, Array]
 
 
@@ -39,13 +42,21 @@ def neighbors(X: Any, Q: Any = None, k: int = 5, metric: Any = "euclidean") -> t
     require_width(queries.shape[1], X.shape[1], "neighbors")
     fitting = max(parse_bytes(dask.config.get("array.chunk-size")) // (X.shape[1] * X.dtype.itemsize), 1)
     shards = _regrouped(X, min(fitting, -(-len(X) // 2)))
-    wanted = min(max(*queries.chunks[0], _FEWEST_QUERIES), fitting, max(len(X) // 4, 1) if own else fitting)
-    queries, measure = _regrouped(queries, wanted), _fitted(shards, metric, name)
+    # Few large tasks, since the scheduler copies an index to wherever many small ones would wait less.
+    abreast = -(-_threads() // shards.numblocks[0])
+    wanted = min(fitting, -(-len(queries) // max(abreast, 4 if own else 1)) or 1)
+    queries, measure = _regrouped(shards if own else queries, wanted), _fitted(shards, metric, name)
 
     indexes = [(dask.delayed(_index)(rows, measure), first) for rows, first in _blocks(shards)]
     tables: tuple[list[Any], list[Any]] = [], []
-    for (block, start), size in zip(_blocks(queries), queries.chunks[0], strict=True):
-        lists = [dask.delayed(_query)(index, block, k + own, first) for index, first in indexes]
+    latest: dict[int, list[Any]] = {}
+    for number, ((block, start), size) in enumerate(zip(_blocks(queries), queries.chunks[0], strict=True)):
+        # A shard takes blocks in turn, or its worker would fetch them all at once. Short chains are cheap to redo.
+        turns = latest[number % abreast] if number // abreast % _CHAINED else [None] * len(indexes)
+        lists = latest[number % abreast] = [
+            dask.delayed(_query)(index, block, k + own, first, turn)
+            for (index, first), turn in zip(indexes, turns, strict=True)
+        ]
         while len(lists) > _MERGED_AT_ONCE:
             groups = (lists[at : at + _MERGED_AT_ONCE] for at in range(0, len(lists), _MERGED_AT_ONCE))
             lists = [dask.delayed(_merged)(group, k + own) for group in groups]
@@ -53,6 +64,15 @@ def neighbors(X: Any, Q: Any = None, k: int = 5, metric: Any = "euclidean") -> t
         for part, dtype in enumerate((np.float64, np.intp)):
             tables[part].append(da.from_delayed(merged[part], (size, k), dtype))
     return da.concatenate(tables[0]), da.concatenate(tables[1])
+
+
+def _threads() -> int:
+    """Of the cluster, or else of this machine."""
+    with suppress(ImportError, ValueError):
+        from distributed import default_client
+
+        return max(sum(default_client().nthreads().values()), 1)
+    return thread_count(None)
 
 
 def _as_rows(X: Any, name: str) -> Any:
@@ -110,7 +130,10 @@ def _whitened(centre: Array, units: Array, covariance: Array) -> Metric:
 def _index(rows: Any, metric: Any) -> NeighborIndex:
     """Each task keeps to one thread, since Dask runs as many as there are cores."""
     if not isinstance(metric, Metric):
-        return NeighborIndex(rows, metric, 1)
+        read = read_rows(rows, metric)  # Dask's chunks never change, so the index needs no copy
+        return NeighborIndex.from_points(
+            *(replace(read, borrowed=False) if isinstance(read, DenseRows) else read).fit(1), 1
+        )
     space = DenseSpace(numeric_schema(rows.shape[1]), None, metric)
     return NeighborIndex.from_points(space, space.points(rows, "neighbors", 1), 1)
 
@@ -121,7 +144,7 @@ def _weight(index: NeighborIndex) -> int:
     return 2 * int(sizeof(index.points))
 
 
-def _query(index: NeighborIndex, queries: Any, k: int, first: int) -> Lists:
+def _query(index: NeighborIndex, queries: Any, k: int, first: int, _after: Lists | None) -> Lists:
     distances, rows = index.query(queries, min(k, len(index)))
     return distances, rows + first
 

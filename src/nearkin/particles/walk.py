@@ -7,9 +7,11 @@ import numpy as np
 from nearkin.graph.networks import Edges
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.kernels import inlined, kernel
-from nearkin.runtime.transfers import prefetch
+from nearkin.runtime.lanes import bits, maximum, sum_of
+from nearkin.runtime.transfers import load, prefetch, store, zeros
 
 FARTHEST = 255  # distances are bytes
+_TEAMS_AT_ONCE = 16
 
 
 class Territory(NamedTuple):
@@ -95,14 +97,22 @@ def _move(
     n_teams, own = levels.shape[1], levels[target, team]
     loss = np.float32(0) if territory.fixed[target] else np.float32(rules.delta_v / max(n_teams - 1, 1)) * strength
     rest = best = levels[target, team] = np.float32(0)
-    for other in range(np.uint64(n_teams)):
+    rests = bests = zeros(levels, _TEAMS_AT_ONCE, 1)
+    whole = n_teams - n_teams % _TEAMS_AT_ONCE
+    for first in range(np.int64(target) * n_teams, np.int64(target) * n_teams + whole, _TEAMS_AT_ONCE):
+        some = maximum(load(levels, first, rests) - loss, 0)
+        store(levels, first, some)
+        rests, bests = rests + some, maximum(bests, some)
+    if whole:
+        rest = sum_of(rests)
+    for other in range(np.uint64(whole), np.uint64(n_teams)):
         levels[target, other] = level = max(levels[target, other] - loss, np.float32(0))
         rest, best = rest + level, max(best, level)
     # What the others lost, as the remainder to 1, so that rounding cannot build up.
     own = max(np.float32(1) - rest, own) if loss > 0 else own
     levels[target, team] = particles.strengths[particle] = own
     distances[target] = min(distances[target], distances[place] + 1)
-    particles.places[particle] = target if own >= best else place
+    particles.places[particle] = target if own >= best and not bits(own < bests) else place
 
 
 @kernel

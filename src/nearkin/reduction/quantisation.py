@@ -1,18 +1,20 @@
 """Making prototypes: k-means within each class, and learning vector quantisation from there."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.cluster import kmeans_plusplus
 
-from nearkin.columns.bags import one_hot
 from nearkin.runtime.arrays import Array, frozen, grouped
 from nearkin.runtime.kernels import inlined, kernel, summing
 from nearkin.search.copies import find_copies
 from nearkin.search.lists import nearest_rows
+from nearkin.search.spaces import Space
 from nearkin.search.spaces.dense import plain_space
 
 _LLOYD_STEPS = 20
+_FEW_STEPS = 150_000  # a table of distances then costs less than an index
 # With more prototypes than the first, a row looks only at a few, found anew for each epoch: the nearest of all,
 # of which the last give way if they lack a friend or an enemy.
 _ALL_UP_TO, _OWN, _NEAREST = 64, 4, 12
@@ -23,9 +25,17 @@ class Prototypes(NamedTuple):
     codes: Array
 
 
+@lru_cache(1)
+def _space(width: int) -> Space:
+    return plain_space("euclidean", width)
+
+
 def _nearest(prototypes: Array, points: Array, k: int, threads: int) -> Array:
-    search = plain_space("euclidean", points.shape[1]).search(prototypes, threads)
-    return nearest_rows(search, points, min(k, len(prototypes)), threads)[1]
+    space = _space(points.shape[1])
+    if len(points) * len(prototypes) * (points.shape[1] + 4 * k) <= _FEW_STEPS:
+        table = space.table(points, prototypes, np.arange(len(prototypes)))
+        return table.argmin(axis=1)[:, None] if k == 1 else np.argsort(table, axis=1, kind="stable")[:, :k]
+    return nearest_rows(space.search(prototypes, threads), points, min(k, len(prototypes)), threads)[1]
 
 
 def class_means(points: Array, codes: Array, share: float, random: np.random.Generator, threads: int) -> Prototypes:
@@ -37,6 +47,8 @@ def class_means(points: Array, codes: Array, share: float, random: np.random.Gen
 
 def _k_means(points: Array, count: int, random: np.random.Generator, threads: int) -> Array:
     """Lloyd's steps on our own search, which need not compare every row with every centre."""
+    if count == 1:
+        return points.mean(axis=0, keepdims=True)
     distinct = random.permutation(find_copies(points, threads).firsts())[: max(4 * count, 1000)]
     count, seeds = min(count, len(distinct)), points[distinct] - points[distinct].mean(axis=0)
     chosen = kmeans_plusplus(seeds, count, random_state=int(random.integers(2**31)), n_local_trials=1)[1]
@@ -46,8 +58,21 @@ def _k_means(points: Array, count: int, random: np.random.Generator, threads: in
         if np.array_equal(before, owners):
             break
         sizes = np.bincount(owners, minlength=count)[:, None]
-        centres = np.where(sizes > 0, one_hot(owners, count).T @ points / np.maximum(sizes, 1), centres)
+        centres = np.where(sizes > 0, _sums(points, owners, count) / np.maximum(sizes, 1), centres)
     return centres
+
+
+def _sums(points: Array, owners: Array, count: int) -> Array:
+    sums = np.zeros((count, points.shape[1]))
+    _add_to_owners(points, np.ascontiguousarray(owners), sums)
+    return sums
+
+
+@kernel
+def _add_to_owners(points: Array, owners: Array, sums: Array) -> None:
+    for row in range(len(points)):
+        for column in range(np.uint64(points.shape[1])):
+            sums[owners[row], column] += points[row, column]
 
 
 def quantise(

@@ -18,7 +18,7 @@ from nearkin.search.tiles import Products
 
 FEWEST_POINTS = 10_000  # on fewer, the exact search is done before the cells are
 _SAMPLE, _FEWEST_CHECKED, _SURE = 2048, 128, 3.0  # queries; queries; standard errors
-_REACHES = 0.004 * 1.12 ** np.arange(62)
+_REACHES = 0.004 * 1.058 ** np.arange(127)
 _CANDIDATE_COST = 300  # of keeping and measuring one, in pairs screened
 _MOST_SCREENED = 0.4  # of the pairs; beyond it the exact search is as fast
 
@@ -78,7 +78,7 @@ class ApproximateSearch(Search):
         def answer(part: slice) -> list[Result]:
             if part.start >= imaged:
                 return [consume(batch) for batch in asked(part, k, radius)]
-            return [consume(self._probe(asked.sifting, part, k, plan, threads)[0])]
+            return [consume(self._probe(asked.sifting, part, k, plan, threads, asked.own)[0])]
 
         rest = [slice(imaged + part.start, imaged + part.stop) for part in chunks(questions.count - imaged, 32)]
         return [result for own in map_threads(answer, [*chunks(imaged, size), *rest], threads) for result in own]
@@ -94,12 +94,17 @@ class ApproximateSearch(Search):
             self._built = cells, own.among(np.sort(order[:size]))
         return self._built
 
-    def _probe(self, sifting: Sifting, part: slice, k: int, plan: Plan, threads: int) -> tuple[Batch, int]:
-        image, ids, _ = sifting.arranged
+    def _probe(
+        self, sifting: Sifting, part: slice, k: int, plan: Plan, threads: int, own: bool = False
+    ) -> tuple[Batch, int]:
+        """All the points, as their ``own`` queries, go in the order of their cells."""
+        (image, ids, _), cells = sifting.arranged, self._cells(threads)[0]
         assert isinstance(image, Products)
-        found, pairs = self._cells(threads)[0].candidates(coded(image, part), plan)
+        found, pairs = cells.own_candidates(part, plan) if own else cells.candidates(coded(image, part), plan)
         rows = np.append(found.ravel(), np.zeros(2 * BATCH, np.int32))
-        batch = Batch(ids[part], np.arange(len(found) + 1) * plan.kept, rows, np.empty(len(rows)))
+        batch = Batch(
+            (cells.ids if own else ids)[part], np.arange(len(found) + 1) * plan.kept, rows, np.empty(len(rows))
+        )
         measure_lists(sifting.sieve.formula, sifting.points, sifting.queries, *batch)
         return ranked(batch, k, np.inf), pairs
 
@@ -142,8 +147,8 @@ class ApproximateSearch(Search):
         """Enough candidates to make up for the codes' errors, and then the least reach that surely suffices."""
         few = evenly_spaced(len(truth.kths), _FEWEST_CHECKED)
         trial = truth._replace(sifting=truth.sifting.among(few), kths=truth.kths[few])
-        for kept in (truth.k + truth.k // 4 + 4, 2 * truth.k + 16, 6 * truth.k + 48):
-            if self._recalls(trial, Plan(kept, 1e4), threads)[0].mean() >= (2 + self._recall) / 3:
+        for kept in (truth.k + truth.k // 8 + 1, truth.k + truth.k // 3 + 4, 2 * truth.k + 16, 6 * truth.k + 48):
+            if self._recalls(trial, Plan(kept, 1e4), threads)[0].mean() >= (4 + self._recall) / 5:
                 break
         low, high, best = 0, len(_REACHES), _Verdict(None, 1.0)
         while low < high:

@@ -11,10 +11,10 @@ from nearkin.runtime.lanes import PACKED
 from nearkin.runtime.threads import chunks, map_threads
 from nearkin.search.codes import Coding
 from nearkin.search.collector import TILE_ROWS
-from nearkin.search.probes import masks_of, masks_within, nearest_positions, new_heaps, visit
+from nearkin.search.probes import masks_of, masks_within, nearest_positions, new_leaders, visit
 from nearkin.search.tiles import Products
 
-_CELL_SIZE, _TRAINED_PER_CELL, _ROUNDS = 250, 24, 4
+_CELL_SIZE, _TRAINED_PER_CELL, _ROUNDS = 320, 24, 3
 QUERIES_AT_A_TIME = 4096
 
 
@@ -49,24 +49,27 @@ class Cells:
     def count(self) -> int:
         return len(self.starts) - 1
 
+    def own_candidates(self, part: slice, plan: Plan) -> tuple[Array, int]:
+        return self.candidates(Products(*(rows[part.start : part.stop + TILE_ROWS] for rows in self.image)), plan)
+
     def candidates(self, queries: Products, plan: Plan) -> tuple[Array, int]:
         """A row of ids for each query, and the number of pairs that were screened."""
         n_queries, n_homes = (
             len(queries.codes) - TILE_ROWS,
             min(1 + 3 * plan.kept * self.count // len(self.ids), self.count),
         )
-        homes, heaps = (
+        homes, leaders = (
             nearest_positions(self.centres, self.count, queries, n_queries, n_homes),
-            new_heaps(n_queries, plan.kept),
+            new_leaders(n_queries, plan.kept),
         )
         visited = masks_of(homes.positions, self.count)
-        pairs = visit(self.image, self.starts, visited, queries, heaps)
-        # A heap that is not yet full has no radius, so its query goes on to every cell.
-        squares = np.maximum(heaps.estimates[:, 0] + queries.offsets[:n_queries], 0)
-        limits = homes.estimates.min(axis=1) + np.float32(plan.reach) * squares
+        pairs = visit(self.image, self.starts, visited, queries, leaders)
+        # A query with too few candidates so far has no radius, and goes on to every cell.
+        squares = np.maximum(leaders.keys[:, -1] + queries.offsets[:n_queries], 0)
+        limits = (homes.keys[:, 0] + plan.reach * squares).astype(np.float32)
         further = masks_within(self.centres, self.count, queries, limits) & ~visited
-        pairs += visit(self.image, self.starts, further, queries, heaps)
-        return self.ids[heaps.positions], pairs + 2 * n_queries * self.count
+        pairs += visit(self.image, self.starts, further, queries, leaders)
+        return self.ids[leaders.positions], pairs + 2 * n_queries * self.count
 
 
 def build_cells(coding: Coding, image: Products, ids: Array, training: Array, threads: int) -> Cells:

@@ -1,6 +1,6 @@
 """Visiting cells. Each cell is screened once for all the queries that ask for it, a query to a lane.
 
-A query may meet its cells in any company, so it keeps its best estimates itself, in a heap.
+A query may meet its cells in any company, so it keeps its best estimates itself.
 A bit of ``masks[group, cell]`` says that a query of that group of `PRODUCT_LANES` asks for that cell.
 """
 
@@ -10,17 +10,27 @@ import numpy as np
 
 from nearkin.runtime.arrays import Array, aligned
 from nearkin.runtime.kernels import inlined, kernel
-from nearkin.runtime.lanes import Lanes, bits, first_bit, lowest
+from nearkin.runtime.lanes import Lanes, bits, first_bit, lowest, maximum, minimum
 from nearkin.runtime.transfers import load, store, zeros
-from nearkin.search.ranking import sift
 from nearkin.search.tiles import PRODUCT_LANES, PRODUCT_ROWS, Group, Products, gather_codes, lower_bounds
 
+_STEP = 8  # keys moved at once
+_POSITION = (1 << 31) - 1
 
-class Heaps(NamedTuple):
-    """For each query, the positions with the least estimates so far; the worst of them is first."""
 
-    estimates: Array
-    positions: Array
+class Leaders(NamedTuple):
+    """For each query, minus infinity and then its best keys, ascending: estimates whose last bits are a position."""
+
+    table: Array
+    size: int
+
+    @property
+    def keys(self) -> Array:
+        return self.table[:, 1 : 1 + self.size]
+
+    @property
+    def positions(self) -> Array:
+        return self.keys.view(np.int64) & _POSITION
 
 
 class _Desk(NamedTuple):
@@ -30,8 +40,10 @@ class _Desk(NamedTuple):
     tile: Array
 
 
-def new_heaps(count: int, size: int) -> Heaps:
-    return Heaps(np.full((count, size), np.inf, np.float32), np.full((count, size), -1, np.int32))
+def new_leaders(count: int, size: int) -> Leaders:
+    table = np.full((count, 1 + -(-size // _STEP) * _STEP), np.inf)
+    table[:, 0] = -np.inf
+    return Leaders(table, size)
 
 
 def _new_desk(image: Products) -> _Desk:
@@ -50,15 +62,15 @@ def masks_of(cells: Array, n_cells: int) -> Array:
     return masks
 
 
-def visit(image: Products, starts: Array, masks: Array, queries: Products, heaps: Heaps) -> int:
+def visit(image: Products, starts: Array, masks: Array, queries: Products, leaders: Leaders) -> int:
     """Cell i is the positions from ``starts[i]`` to ``starts[i + 1]``. Returns how many pairs were asked for."""
-    return _visit(image, starts, masks, queries, heaps, _new_desk(image))
+    return _visit(image, starts, masks, queries, leaders, _new_desk(image))
 
 
-def nearest_positions(image: Products, count: int, queries: Products, n_queries: int, k: int) -> Heaps:
-    heaps = new_heaps(n_queries, k)
-    visit(image, np.array([0, count]), masks_of(np.zeros((n_queries, 1), np.int64), 1), queries, heaps)
-    return heaps
+def nearest_positions(image: Products, count: int, queries: Products, n_queries: int, k: int) -> Leaders:
+    leaders = new_leaders(n_queries, k)
+    visit(image, np.array([0, count]), masks_of(np.zeros((n_queries, 1), np.int64), 1), queries, leaders)
+    return leaders
 
 
 def masks_within(image: Products, count: int, queries: Products, limits: Array) -> Array:
@@ -69,7 +81,18 @@ def masks_within(image: Products, count: int, queries: Products, limits: Array) 
 
 
 @inlined
-def _screen(image: Products, start: int, stop: int, heaps: Heaps, desk: _Desk, like: Lanes) -> None:
+def _insert(keys: Array, estimate: float, position: int) -> None:
+    """Each place keeps its key, or takes the one before it or the new one. Nothing branches."""
+    key, like = (
+        np.int64(np.float64(estimate).view(np.int64) & ~_POSITION | position).view(np.float64),
+        zeros(keys, _STEP, 1),
+    )
+    for at in range(len(keys) - _STEP, 0, -_STEP):
+        store(keys, at, minimum(load(keys, at, like), maximum(load(keys, at - 1, like), key)))
+
+
+@inlined
+def _screen(image: Products, start: int, stop: int, leaders: Leaders, desk: _Desk, like: Lanes) -> None:
     limits = load(desk.limits, 0, like)
     for first in range(start, stop, PRODUCT_ROWS):
         tile = lower_bounds(image, desk.group, first)
@@ -81,17 +104,14 @@ def _screen(image: Products, start: int, stop: int, heaps: Heaps, desk: _Desk, l
             while hits:
                 lane = np.uint64(first_bit(hits))
                 hits &= hits - 1
-                if desk.tile[row, lane] < desk.limits[lane]:
-                    query = np.uint64(desk.asking[lane])
-                    estimates, positions = heaps.estimates[query], heaps.positions[query]
-                    estimates[0], positions[0] = desk.tile[row, lane], first + row
-                    sift(estimates, positions, 0, len(estimates))
-                    desk.limits[lane] = estimates[0]
+                own = leaders.table[np.uint64(desk.asking[lane])]
+                _insert(own, desk.tile[row, lane], first + row)
+                desk.limits[lane] = own[leaders.size]
         limits = load(desk.limits, 0, like)
 
 
 @kernel
-def _visit(image: Products, starts: Array, masks: Array, queries: Products, heaps: Heaps, desk: _Desk) -> int:
+def _visit(image: Products, starts: Array, masks: Array, queries: Products, leaders: Leaders, desk: _Desk) -> int:
     like, pairs = zeros(desk.limits, PRODUCT_LANES, 1), 0
     for cell in range(masks.shape[1]):
         group, waiting = 0, 0
@@ -108,8 +128,8 @@ def _visit(image: Products, starts: Array, masks: Array, queries: Products, heap
             if count:
                 gather_codes(queries, desk.asking, count, desk.group)
                 for lane in range(PRODUCT_LANES):
-                    desk.limits[lane] = heaps.estimates[desk.asking[lane], 0] if lane < count else -np.inf
-                _screen(image, starts[cell], starts[cell + 1], heaps, desk, like)
+                    desk.limits[lane] = leaders.table[desk.asking[lane], leaders.size] if lane < count else -np.inf
+                _screen(image, starts[cell], starts[cell + 1], leaders, desk, like)
                 pairs += count * (starts[cell + 1] - starts[cell])
     return pairs
 

@@ -18,7 +18,7 @@ def _before(distance: float, row: int, other_distance: float, other_row: int) ->
 
 
 @inlined
-def sift(distances: Array, rows: Array, place: int, size: int) -> None:
+def _sift(distances: Array, rows: Array, place: int, size: int) -> None:
     """Let an entry sink to its place in a heap whose root is the furthest."""
     distance, row = distances[place], rows[place]
     while 2 * place + 1 < size:
@@ -41,7 +41,7 @@ def _heap_sort(distances: Array, rows: Array) -> None:
         if step < size:
             distances[0], distances[step] = distances[step], distances[0]
             rows[0], rows[step] = rows[step], rows[0]
-        sift(distances, rows, max(step - size, 0), min(step, size))
+        _sift(distances, rows, max(step - size, 0), min(step, size))
 
 
 @inlined

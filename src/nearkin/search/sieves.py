@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from threading import get_ident
 from typing import NamedTuple
 
 import numpy as np
@@ -66,9 +67,12 @@ class Imaging:
         has_image = np.empty(count, np.bool_)
         parts = chunks(count, max(_NUMBERS_IN_CACHE // (width + 2), 64))
         passing = threads_worth(count * width * (4 if coding else 1), threads)
+        spares: dict[int, Array] = {}  # by thread. Some allocators, as in Dask's workers, would map each one anew.
 
         def images_of(chosen: Array, into: Array | None = None) -> tuple[Array, Array]:
-            images = np.empty((len(chosen), width), np.float32) if into is None else into
+            if into is None and get_ident() not in spares:
+                spares[get_ident()] = np.empty((parts[0].stop, width), np.float32)
+            images = spares[get_ident()][: len(chosen)] if into is None else into
             squares = np.empty(len(chosen))
             place(self.frame, points, chosen, images, squares)
             return images, squares

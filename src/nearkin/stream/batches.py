@@ -44,6 +44,7 @@ class BatchEngine(Engine):
 
     def __post_init__(self) -> None:
         self._stand_in: BatchEngine | None = None
+        self.stands_for: int | None = None  # in a stand-in, the number of rows
         if self.batch_size is not None:
             self.batch_size = checked_count(self.batch_size, "batch_size, unless None,")
 
@@ -84,11 +85,17 @@ class BatchEngine(Engine):
         )
 
     def resume(self) -> None:
-        """Until it is ready, a copy answers that has absorbed the waiting rows."""
-        self._stand_in = None
-        if self.known_classes and not self.is_ready:
+        """Until it is ready, a copy answers that has absorbed the waiting rows, but for up to the last fifth of many."""
+        if self.is_ready or not self.known_classes:
+            self._stand_in = None
+            return
+        count, firsts = len(self.waiting_codes), np.unique(self.waiting_codes, return_index=True)[1]
+        if count > _SMALLEST_BATCH:
+            count = max(count - count % (1 << count.bit_length() - 3), int(firsts.max()) + 1)
+        if self._stand_in is None or self._stand_in.stands_for != count:
             stand_in = copy.copy(self)
-            stand_in.absorb(self.waiting_rows, self.waiting_codes)
+            stand_in._stand_in, stand_in.stands_for = None, count
+            stand_in.absorb(self.waiting_rows[:count], self.waiting_codes[:count])
             self._stand_in = stand_in
 
     def learn(self, rows: Array, codes: Array) -> None:
@@ -106,6 +113,7 @@ class BatchEngine(Engine):
         for start, stop in pairwise(bounds):
             self.known_classes = max(self.known_classes, int(codes[start:stop].max()) + 1)
             self.absorb(rows[start:stop], codes[start:stop])
+            self._stand_in = None
         self.known_classes = max(self.known_classes, int(codes.max(initial=-1)) + 1)
         self.waiting_rows, self.waiting_codes = rows[bounds[-1] :].copy(), codes[bounds[-1] :].copy()
         self.resume()

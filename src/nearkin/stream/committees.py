@@ -138,6 +138,9 @@ class WeightedEngine(_Committee):
         rows, codes = rows[codes >= 0], codes[codes >= 0]
         if not len(rows):
             return
+        if self.stands_for:  # a lone member needs no weight
+            self.members, self.weights = [self.trained_if_possible(rows, codes)], np.ones(1)
+            return
         folds, misses = np.argsort(np.argsort(codes, kind="stable")) % _FOLDS, np.ones(len(rows))
         for tried in (folds == fold for fold in range(min(_FOLDS, len(rows)) * (len(rows) > 1))):
             misses[tried] = self._misses(
