@@ -5,6 +5,10 @@ from fractions import Fraction
 import numpy as np
 from numpy.testing import assert_array_equal
 
+import nearkin
+
+ESTIMATORS = [name for name in nearkin.__all__ if name[0].isupper() and name != "NeighborIndex"]
+
 
 def all_distances(X, Q, metric, categories=(), weights=None):
     """Every distance in float64, by the definition, adding the columns from left to right."""

@@ -5,7 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nearkin import KNNClassifier, save
+from nearkin import KNNClassifier, read_table, save
+from nearkin.cli.predicting import Predictor
+from nearkin.files import arrivals, following
 
 
 @pytest.mark.parametrize("method", ["knn", "kaog"])
@@ -74,3 +76,23 @@ def test_a_mistake_gets_one_line_and_the_old_output_stays(nearkin, line, content
     status, output, errors = nearkin(f"predict -o out.csv {line}")
     assert (status, output, errors.count("\n"), Path("out.csv").read_text()) == (2, "", 1, "old")
     assert words in errors
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.parquet"])
+def test_a_long_file_goes_through_in_blocks_with_the_same_result(output, nearkin, monkeypatch):
+    nearkin("fit fruit.csv -t fruit --id code -o model")
+    header, _, rows = Path("fruit.csv").read_text().partition("\n")
+    Path("long.csv").write_text(f"{header}\n" + rows.replace("green", '"green"') * 10)
+    line = f"predict model long.csv --explain -o {output}"
+    whole, table, heights, answered = nearkin(line)[2], read_table(output), [], Predictor.answered
+    monkeypatch.setattr(following, "BLOCK", 3000)
+    monkeypatch.setattr(arrivals, "PIECE", 1000)
+    monkeypatch.setattr(
+        Predictor, "answered", lambda own, sheet: heights.append(len(sheet.cells)) or answered(own, sheet)
+    )
+    assert nearkin(line)[2] == whole and read_table(output).equals(table)
+    assert sum(heights) == 900 and max(heights) < 200
+    with open("long.csv", "a") as file:
+        file.write("0091,oops,red,plum\n")
+    assert "line 902" in nearkin(line)[2] and read_table(output).equals(table)
+    assert not list(Path().glob(".nearkin*"))

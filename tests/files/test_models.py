@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from references import messages
+from references import ESTIMATORS, messages
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 from sklearn.neighbors import KNeighborsClassifier
@@ -113,7 +113,12 @@ def test_files_of_each_format_version_still_give_their_answers(kept):
     """The files hold their own questions and answers. Never write them again: add new ones."""
     model, notes = read_model(kept)
     X = pd.DataFrame(notes["X"]) if isinstance(notes["X"], dict) else notes["X"]
-    assert_allclose(getattr(model, notes["method"])(X), notes["answers"], atol=1e-3)
+    found = found(X) if callable(found := getattr(model, notes["method"])) else found
+    assert_allclose(found.toarray() if sparse.issparse(found) else found, notes["answers"], atol=1e-3)
+
+
+def test_a_file_is_kept_of_every_estimator():
+    assert {type(load(kept)).__name__ for kept in KEPT.glob("*.nearkin")} == set(ESTIMATORS)
 
 
 def test_what_cannot_be_stored_is_refused_and_the_old_file_stays(path):

@@ -84,7 +84,9 @@ class Partition(NamedTuple):
 def partition_of(tree: Dendrogram, coordinates: Coordinates, min_cluster_size: int, threads: int) -> Partition:
     costs, count = tree.sizes.astype(np.float64), len(tree.order)
     points = coordinates.points[tree.order] / coordinates.unit
-    if len(asked := np.flatnonzero(tree.sizes[:-1] >= max(min_cluster_size, 2))):
+    changes = np.append(0, np.cumsum((points[1:] != points[:-1]).any(axis=1)))
+    has_spread = changes[tree.starts] < changes[tree.starts + tree.sizes - 1]  # copies form long chains of nodes
+    if len(asked := np.flatnonzero((has_spread & (tree.sizes >= min_cluster_size))[:-1])):
         costs[asked] = _costs(points, tree.starts[asked], tree.sizes[asked], threads)
     rivals = costs.copy()
     rivals[-1] = np.inf if np.ptp(points, axis=0).any() else count  # one cluster is an answer only for equal rows

@@ -11,6 +11,7 @@ from nearkin.columns.errors import LineError
 from nearkin.files.arrivals import arriving_bytes, arriving_text
 from nearkin.files.delimited import split_cells, split_rows
 from nearkin.files.formats import Format, format_of
+from nearkin.files.grids import LONGEST_ROW, too_long
 from nearkin.files.hints import STANDARD_INPUT, Hints
 from nearkin.files.layout import Layout, find_layout, offset_after
 from nearkin.files.regular import is_well_quoted
@@ -18,7 +19,6 @@ from nearkin.files.sheets import Sheet
 from nearkin.files.tables import checked_sheet, sheet_of
 
 BLOCK = 1 << 24  # bytes
-_LONGEST_ROW = 1 << 22  # characters
 
 
 def _count_lines(text: str) -> int:
@@ -92,9 +92,8 @@ class Follower:
             if layout and piece and (end := _end_of_rows(text, layout.delimiter)):
                 yield from self._split(text[:end], layout)
                 text = text[end:]
-            if len(text) > _LONGEST_ROW:
-                line = self._lines_done + 1 if layout else 1
-                raise LineError(self.path, line, f": a row of over {_LONGEST_ROW:,} characters; is a quote not closed?")
+            if len(text) > LONGEST_ROW:
+                raise too_long(self.path, f", line {self._lines_done + 1 if layout else 1}")
             if not piece:
                 yield None
         if should_stop():

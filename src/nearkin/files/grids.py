@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nearkin.files.sparse import SparseColumns
 
 MOST_COLUMNS = 100_000
+LONGEST_ROW = 1 << 24  # bytes
 _PANDAS_INDEX = re.compile(r"Unnamed: \d+|__index_level_\d+__")
 
 
@@ -44,6 +45,10 @@ class Grid:
 def require_narrow(path: Path, width: int) -> None:
     if width > MOST_COLUMNS:
         raise ValueError(f"{path}: {width:,} columns are past the limit of {MOST_COLUMNS:,}; use a sparse format")
+
+
+def too_long(path: Path, place: str = "") -> ValueError:
+    return ValueError(f"{path}{place}: a row is past the limit of {LONGEST_ROW >> 20} MB; is a quote not closed?")
 
 
 def column_names(path: Path, place: str, given: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nearkin.columns.errors import LineError
+from nearkin.files.grids import LONGEST_ROW, require_narrow
 
 # Commas come last: they also occur inside the numbers and names of files that use the others.
 _DELIMITERS = "\t;|,"
@@ -49,12 +50,13 @@ def records(
     path: Path, text: str, delimiter: str, skip: int, *, skip_spaces: bool = False, strict: bool = False
 ) -> Iterator[Record]:
     """The records below the first `skip` lines, without those that hold nothing."""
-    csv.field_size_limit(2**31 - 1)  # A cell may hold a whole document.
+    csv.field_size_limit(max(LONGEST_ROW, csv.field_size_limit()))  # A cell may hold a whole document.
     lines = (line.group() for line in _LINE.finditer(text, offset_after(text, skip)))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=skip_spaces, strict=strict)
     line = skip + 1
     try:
         for cells in reader:
+            require_narrow(path, len(cells))
             if any(map(str.strip, cells)):
                 yield Record(line, skip + reader.line_num, cells)
             line = skip + reader.line_num + 1

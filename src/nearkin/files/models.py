@@ -14,7 +14,7 @@ from nearkin.runtime.arrays import Array, array_in
 
 FORMAT_VERSION = 1
 _FORMAT, _MANIFEST = "nearkin model", "manifest.json"
-_MOST_GROWTH = 100  # a file is written uncompressed; one that unpacks to more than this times its size is refused
+_MOST_GROWTH, _MOST_GAINED = 100, 1 << 30  # a factor and bytes; we write no compression, but a user may add it
 
 
 class ModelFile(NamedTuple):
@@ -72,9 +72,10 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
     with open(Path(path).expanduser(), "rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                if sum(member.file_size for member in archive.infolist()) > _MOST_GROWTH * file.seek(0, os.SEEK_END):
-                    raise ValueError(f"it unpacks to over {_MOST_GROWTH} times its size")
-                manifest = json.loads(archive.read(_MANIFEST))
+                size, unpacked = os.fstat(file.fileno()).st_size, sum(part.file_size for part in archive.infolist())
+                if unpacked > min(_MOST_GROWTH * size, size + _MOST_GAINED):
+                    raise ValueError(f"it unpacks to over {_MOST_GROWTH} times its size, or 1 GB more")
+                manifest = json.loads(_member(archive, _MANIFEST))
                 if manifest["format"] != _FORMAT:
                     raise ValueError("it has another program's manifest")
                 if manifest["version"] <= FORMAT_VERSION:
@@ -90,9 +91,17 @@ def read_model(path: str | os.PathLike[str]) -> ModelFile:
     )
 
 
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Its checksum is verified, and no more is unpacked than it claims to hold."""
+    if (entry := archive.getinfo(name)).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is packed by another method than deflate")
+    with archive.open(entry) as stream:
+        return stream.read(entry.file_size)
+
+
 def _rebuild(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ModelFile:
     def fetch(member: str) -> Array:
-        array = array_in(archive.read(member))  # reading verifies the checksum
+        array = array_in(_member(archive, member))
         return array.astype(array.dtype.newbyteorder("="), order="C")
 
     parameters = {key: unpack(value, fetch) for key, value in manifest["parameters"].items()}

@@ -3,13 +3,14 @@
 import math
 import os
 import re
+from gzip import GzipFile
 from pathlib import Path
 
 import polars as pl
 
 from nearkin.files.delimited import read_delimited
 from nearkin.files.formats import Format, format_of
-from nearkin.files.grids import Grid, require_narrow
+from nearkin.files.grids import LONGEST_ROW, Grid, require_narrow, too_long
 from nearkin.files.hints import STANDARD_INPUT, Hints
 from nearkin.files.sheets import Sheet
 from nearkin.files.text import decoded, opened
@@ -26,9 +27,27 @@ def as_path(path: str | os.PathLike[str]) -> Path:
 def read_sheet(path: str | os.PathLike[str], hints: Hints = _NO_HINTS, target: str | None = None) -> Sheet:
     """A file, or for "-" standard input, with its cells as they are."""
     hints.check(path := as_path(path))
-    with opened(path) as (file, _):
-        size = os.fstat(file.fileno()).st_size  # asking for it spares a copy
-        return sheet_of(path, file.read(size) + file.read(), hints, target)
+    return sheet_of(path, _read_bytes(path), hints, target)
+
+
+def _read_bytes(path: Path) -> bytes:
+    """Text with an overlong row is refused before it can fill the memory."""
+    with opened(path) as (file, is_stored):
+        is_text = format_of(path, file.peek(16)[:16]) not in (Format.WORKBOOK, Format.PARQUET, Format.ARRAY)
+
+        def checked(block: bytes) -> bytes:
+            if is_text and len(block) == LONGEST_ROW and b"\n" not in block and b"\r" not in block:
+                raise too_long(path)
+            return block
+
+        if not is_stored or isinstance(file, GzipFile):
+            return b"".join(map(checked, iter(lambda: file.read(LONGEST_ROW), b"")))
+        size = os.fstat(file.fileno()).st_size
+        for start in range(first := file.tell(), size, LONGEST_ROW):
+            file.seek(start)
+            checked(file.readline(LONGEST_ROW))
+        file.seek(first)
+        return file.read(size) + file.read()  # asking for the size spares a copy
 
 
 def sheet_of(path: Path, data: bytes, hints: Hints, target: str | None) -> Sheet:

@@ -1,9 +1,13 @@
 """Reading workbooks."""
 
 import io
+import re
+import zipfile
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
+from functools import reduce
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,14 +20,18 @@ from nearkin.files.grids import Grid, column_names, without_padding
 from nearkin.files.hints import Hints
 from nearkin.files.layout import SAMPLE_RECORDS, Record, find_header
 
+_MOST_UNPACKED, _MOST_CELLS = 4 << 30, 100_000_000
+_CORNER = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
 
 def read_workbook(path: Path, data: bytes, hints: Hints, target: str | None) -> Grid:
     try:
+        _require_room(path, data)
         book = load_workbook(io.BytesIO(data))
         name, remarks = _chosen_sheet(path, book, hints.sheet, target)
         sheet = book.get_sheet_by_name(name, load_merged_cells=b"opendocument" not in data[:100])
         rows = sheet.to_python(False, preserve_errors=True, empty_as_none=True)
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise ValueError(f"{path}: not a workbook, or damaged or locked ({error}); save it again as xlsx") from None
     filled = [
         (number, row)
@@ -42,6 +50,23 @@ def read_workbook(path: Path, data: bytes, hints: Hints, target: str | None) -> 
     cells, unnamed = without_padding(pl.DataFrame([column for column, _ in typed]), given)
     texts = frozenset(column.name for column, is_text in typed if is_text)
     return Grid(cells, pl.Series([n for n, _ in below]), unnamed, texts=texts, remarks=remarks + skipped, unit="row")
+
+
+def _require_room(path: Path, data: bytes) -> None:
+    """calamine sets memory aside for every cell up to a sheet's last, and a lack of it would end the process."""
+    if not data.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > _MOST_UNPACKED:
+            raise ValueError(f"{path}: it unpacks to over {_MOST_UNPACKED >> 30} GB; save the table as CSV")
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/") and (corner := _CORNER.search(archive.open(name).read(2048))):
+                width = reduce(lambda number, letter: 26 * number + letter - 64, corner[1], 0)
+                if width * int(corner[2]) > _MOST_CELLS:
+                    raise ValueError(
+                        f"{path}: a sheet reaches to {b''.join(corner.groups()).decode()}, past the limit of "
+                        f"{_MOST_CELLS:,} cells; delete stray cells, or save the table as CSV"
+                    )
 
 
 def _fill_merged(rows: list[Any], ranges: list[Any], first: int) -> None:

@@ -87,10 +87,12 @@ def angiulli(ground: Ground) -> Array:
         rows = subset.outside()
         subset.show(rows, added)
         rows = rows[subset.misled(rows)]
-        rows = rows[np.argsort(subset.distances[rows], kind="stable")]
-        # Later copies of members change nothing, so once only those are left, they need not come one by one.
-        inert = not subset.distances[rows].any() and (subset.nearest[rows] < rows).all()
-        added = rows if inert else rows[np.unique(subset.nearest[rows], return_index=True)[1]]
+        rows = rows[np.lexsort((subset.distances[rows], subset.nearest[rows]))]
+        turns = np.arange(len(rows)) - np.searchsorted(subset.nearest[rows], subset.nearest[rows])
+        # Later copies of members change nothing, so the rounds that add only those go by at once.
+        is_inert = (subset.distances[rows] == 0) & (subset.nearest[rows] < rows)
+        is_due = turns <= turns[~is_inert].min(initial=len(rows))
+        subset.is_member[rows[is_due]], added = True, rows[is_due & ~is_inert]
     return np.flatnonzero(subset.is_member)
 
 

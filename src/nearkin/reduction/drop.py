@@ -17,6 +17,7 @@ from nearkin.supervised.ballots import Ballots
 from nearkin.supervised.votes import Classes, Poll, elect_one
 
 _RESERVE = 40
+_ROUNDS = 8
 _PATIENCE = 1  # refills before a row is worth the searches that put it to sleep
 
 
@@ -59,6 +60,7 @@ def drop3(ground: Ground, k: int) -> Array:
     ballots, classes = ground.electorate()
     booth = _Booth(ranked_poll(np.zeros((1, k))), ballots, classes, np.zeros(len(classes.sizes)))
     step, (wakes, refills, spare) = 0, np.zeros((3, count), np.int64)
+    rounds = marked = 0
     while True:
         awake, until = wakes <= step, int(wakes[wakes > step].min(initial=len(order)))
         step = _remove(order[:until], step, np.flatnonzero(awake), lists, booth, spare)
@@ -67,6 +69,12 @@ def drop3(ground: Ground, k: int) -> Array:
         due = np.flatnonzero((wakes <= step) & (~awake | (spare < _RESERVE // 2)))
         refills[due] += 1
         calm = due[refills[due] > _PATIENCE]
+        if (rounds := rounds + 1) % _ROUNDS == 0:
+            # Short rounds mean that a class is being eaten from within, and that its rows would fall due one by one.
+            if 8 * (step - marked) < len(order) - step:
+                calm = np.flatnonzero(wakes <= step)
+                refills[calm] += _PATIENCE
+            marked = step
         calm = calm[(ground.codes[lists.rows[calm, : k + 1]] == sides[calm, None]).all(axis=1)]
         _put_to_sleep(ground, calm, enemies, order, step, alive, k, wakes)
         _refill(ground, lists, due[wakes[due] <= step], k)

@@ -65,7 +65,7 @@ class Imaging:
         leading[count:] = 0
         sketch = np.zeros((count + TILE_ROWS, coding.n_sketch if coding else 0), np.float32)
         has_image = np.empty(count, np.bool_)
-        parts = chunks(count, max(_NUMBERS_IN_CACHE // (width + 2), 64))
+        parts = chunks(count, max(_NUMBERS_IN_CACHE // (width + (2 * PRODUCT_LANES if coding else 2)), 64))
         passing = threads_worth(count * width * (4 if coding else 1), threads)
         spares: dict[int, Array] = {}  # by thread. Some allocators, as in Dask's workers, would map each one anew.
 

@@ -43,7 +43,7 @@ def rows_to_label(
     Examples
     --------
     >>> sorted(rows_to_label([[0], [1], [2], [20], [21], [22]], None, 2).tolist())
-    [1, 4]
+    [2, 4]
     """
     n, threads = checked_count(n, "n"), thread_count(n_jobs)
     model = AutoLabeler(network=network, categorical=categorical, random_state=random_state, n_jobs=n_jobs)

@@ -85,7 +85,7 @@ class BatchEngine(Engine):
         )
 
     def resume(self) -> None:
-        """Until it is ready, a copy answers that has absorbed the waiting rows, but for up to the last fifth of many."""
+        """Until it is ready, a copy answers that has absorbed the waiting rows, less up to a fifth of many."""
         if self.is_ready or not self.known_classes:
             self._stand_in = None
             return

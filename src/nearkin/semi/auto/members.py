@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nearkin.columns.targets import renumbered
 from nearkin.graph.diffusion import Diffusion, steps_to_cover
 from nearkin.graph.networks import fill_from_neighbours
 from nearkin.graph.terrain import Labels, Terrain
@@ -26,7 +27,7 @@ def deal_folds(labels: Labels, candidates: Array, n_rows: int) -> Folds:
     sizes = np.bincount(labels.codes)
     n_folds = int(np.clip(128 // labels.n_classes, 8, 32)) if n_rows < 20_000 else 5
     tried = candidates[sizes[labels.codes[candidates]] > 1]
-    tried = tried[np.argsort(labels.codes[tried], kind="stable")]
+    tried = tried[np.argsort(renumbered(labels.codes[tried])[1], kind="stable")]  # classes as they come among these
     needed = max(-(-len(tried) * n_folds // len(labels.codes)), 1)
     return Folds(tried, np.arange(len(tried)) % min(needed, n_folds))
 
