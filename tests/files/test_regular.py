@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nearkin.files import delimited
+from nearkin.files import delimited, tables
 from nearkin.files.hints import Hints
 from nearkin.files.layout import find_layout
 from nearkin.files.regular import split_regular
@@ -41,3 +41,12 @@ def test_an_accent_far_into_a_long_file(encoding, monkeypatch):
     data = ('"a",b\n' + "1,x\n" * 5000 + "2,é\n").encode(encoding)
     cells = delimited.read_delimited(Path("t"), data, Hints()).cells
     assert (cells.columns, len(cells), cells.row(-1)) == (["a", "b"], 5001, ("2", "é"))
+
+
+@pytest.mark.parametrize("end", ["2,é\n", "2,é", '2,"é"\n\n', "2,é\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_mapped_file(end, encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "LONGEST_ROW", 10_000)
+    monkeypatch.setattr(delimited, "_OPENING", 10_000)
+    (path := tmp_path / "t.csv").write_bytes(("a,b\n" + "1,x\n" * 5000 + end).encode(encoding))
+    assert tables.read_table(path).rows() == [(1, "x")] * 5000 + [(2, "é")]

@@ -1,5 +1,6 @@
 """The entry point. It turns every mistake of the user's into one line and exit status 2."""
 
+import gc
 import logging
 import os
 import sys
@@ -87,5 +88,8 @@ def run(arguments: Sequence[str]) -> int:
 
 def main() -> None:
     end_promptly()
+    # Searching the libraries' objects for cycles, as they load and at exit, would take much of a short run.
+    gc.set_threshold(200_000)
     status = run(sys.argv[1:])
+    gc.freeze()
     sys.exit(128 + caught[0] if caught else status)

@@ -2,6 +2,7 @@
 
 import codecs
 from itertools import islice
+from mmap import mmap
 from pathlib import Path
 
 import polars as pl
@@ -17,15 +18,15 @@ _BATCH_ROWS = 20_000
 _OPENING = 1 << 20  # bytes
 
 
-def read_delimited(path: Path, data: bytes, hints: Hints) -> Grid:
+def read_delimited(path: Path, data: bytes | mmap, hints: Hints) -> Grid:
     """A long file of regular UTF-8 goes to Polars as it is, which checks the encoding as it reads."""
     if len(data) > _OPENING:
         opening, encoding = decoded(path, whole_lines(data[:_OPENING], hints.encoding), hints.encoding)
         if codecs.lookup(encoding).name == "utf-8" and opening.count("\n") > 20 * SAMPLE_RECORDS:
             layout = find_layout(path, opening, hints.delimiter, hints.skip)
-            if (split := split_regular(data, layout, _names(path, layout))) and len(split[0]):
+            if (split := split_regular(data, layout, _names(path, layout), path)) and len(split[0]):
                 return _grid(*split, layout)
-    return split_cells(path, decoded(path, data, hints.encoding)[0], hints.delimiter, hints.skip)
+    return split_cells(path, decoded(path, data[:], hints.encoding)[0], hints.delimiter, hints.skip)
 
 
 def split_cells(path: Path, text: str, delimiter: str | None, skip: int | None) -> Grid:

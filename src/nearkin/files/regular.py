@@ -4,7 +4,10 @@ Polars pads short rows and drops stray quotes in silence, and its errors name no
 """
 
 import re
+from contextlib import nullcontext
 from itertools import islice
+from mmap import mmap
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -18,28 +21,34 @@ _QUOTE, _RETURN, _NEWLINE = b'"\r\n'
 _PIECE = 1 << 20  # bytes; a comparison's result stays in the cache
 
 
-def split_regular(data: bytes, layout: Layout, names: list[str]) -> tuple[pl.DataFrame, pl.Series] | None:
-    """The cells and the lines of the rows below the header; None unless all are certain to have come through whole."""
+def split_regular(
+    data: bytes | mmap, layout: Layout, names: list[str], path: Path = Path()
+) -> tuple[pl.DataFrame, pl.Series] | None:
+    """The cells and the lines of the rows below the header; None unless all are certain to have come through whole.
+
+    Polars maps the ``path`` itself if ``data`` is a mapping of it.
+    """
     # Polars wants one closing line end: without it, an extra empty cell on the last row goes unnoticed.
-    if not data.endswith(b"\n") or data.endswith((b"\n\n", b"\n\r\n")):
-        data = data.rstrip(b"\r\n") + b"\n"
+    if data[-1:] != b"\n" or data[-3:].endswith((b"\n\n", b"\n\r\n")):
+        data = data[:].rstrip(b"\r\n") + b"\n"
     above = [line.end() for line in islice(re.finditer(rb"\r\n?|\n", data), layout.header.last_line)]
     whole, start = np.frombuffer(data, np.uint8), above[-1]
-    marked = len(b"\xef\xbb\xbf") * data.startswith(b"\xef\xbb\xbf")
+    marked = len(b"\xef\xbb\xbf") * data[:3].startswith(b"\xef\xbb\xbf")
     quotes, returns = (_positions(data, byte) for byte in (_QUOTE, _RETURN))
     if layout.spaces_before_quotes or (whole[returns + 1] != _NEWLINE).any():
         return None
     if not _enclose_cells(whole[marked:], quotes - marked, layout.delimiter):
         return None
     try:
-        cells = pl.read_csv(
-            data,
-            has_header=False,
-            skip_lines=len(above),
-            separator=layout.delimiter,
-            infer_schema=False,
-            null_values="",
-        )
+        with open(path, "rb") if isinstance(data, mmap) else nullcontext(data) as source:
+            cells = pl.read_csv(
+                source,
+                has_header=False,
+                skip_lines=len(above),
+                separator=layout.delimiter,
+                infer_schema=False,
+                null_values="",
+            )
     except (pl.exceptions.PolarsError, OSError):
         return None
     if cells.width != len(names):
@@ -59,8 +68,8 @@ def split_regular(data: bytes, layout: Layout, names: list[str]) -> tuple[pl.Dat
     return _without_empty_rows(cells, lines)
 
 
-def _positions(data: bytes, byte: int) -> Array:
-    if byte not in data:
+def _positions(data: bytes | mmap, byte: int) -> Array:
+    if data.find(bytes([byte]), 0) < 0:
         return np.empty(0, np.int64)
     whole, pieces = np.frombuffer(data, np.uint8), chunks(len(data), _PIECE)
     found = map_threads(lambda piece: np.flatnonzero(whole[piece] == byte) + piece.start, pieces, pl.thread_pool_size())

@@ -4,12 +4,13 @@ import math
 import os
 import re
 from gzip import GzipFile
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 import polars as pl
 
 from nearkin.files.delimited import read_delimited
-from nearkin.files.formats import Format, format_of
+from nearkin.files.formats import OPENING, Format, format_of
 from nearkin.files.grids import LONGEST_ROW, Grid, require_narrow, too_long
 from nearkin.files.hints import STANDARD_INPUT, Hints
 from nearkin.files.sheets import Sheet
@@ -30,7 +31,7 @@ def read_sheet(path: str | os.PathLike[str], hints: Hints = _NO_HINTS, target: s
     return sheet_of(path, _read_bytes(path), hints, target)
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes | mmap:
     """Text with an overlong row is refused before it can fill the memory."""
     with opened(path) as (file, is_stored):
         is_text = format_of(path, file.peek(16)[:16]) not in (Format.WORKBOOK, Format.PARQUET, Format.ARRAY)
@@ -47,10 +48,13 @@ def _read_bytes(path: Path) -> bytes:
             file.seek(start)
             checked(file.readline(LONGEST_ROW))
         file.seek(first)
-        return file.read(size) + file.read()  # asking for the size spares a copy
+        if size > LONGEST_ROW and path.is_file() and format_of(path, file.read(OPENING)) is Format.DELIMITED:
+            return mmap(file.fileno(), 0, access=ACCESS_READ)  # which spares a copy
+        file.seek(first)
+        return file.read(size) + file.read()
 
 
-def sheet_of(path: Path, data: bytes, hints: Hints, target: str | None) -> Sheet:
+def sheet_of(path: Path, data: bytes | mmap, hints: Hints, target: str | None) -> Sheet:
     sheet = checked_sheet(path, _read_grid(path, data, hints, target), hints)
     _refuse_totals(sheet)
     return sheet
@@ -62,8 +66,10 @@ def checked_sheet(path: Path, grid: Grid, hints: Hints, earlier: Sheet | None = 
     return Sheet(path, grid, hints, earlier)
 
 
-def _read_grid(path: Path, data: bytes, hints: Hints, target: str | None) -> Grid:
+def _read_grid(path: Path, data: bytes | mmap, hints: Hints, target: str | None) -> Grid:
     """Each format's library is imported only when a file needs it."""
+    if isinstance(data, mmap):
+        return read_delimited(path, data, hints)
     match format_of(path, data):
         case Format.WORKBOOK:
             from nearkin.files.workbooks import read_workbook
