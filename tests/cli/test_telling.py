@@ -125,3 +125,13 @@ def test_mistakes_come_before_the_work(options, message, nearkin):
 def test_a_workbook_is_not_replaced_by_one_of_its_sheets(nearkin):
     write_table(read_sheet("fruit.csv").cells, "t.xlsx")
     assert "replace an input" in nearkin("audit t.xlsx -t fruit -o t.xlsx")[2]
+
+
+def test_numbered_categories_match_across_formats_and_strange_ones_are_pointed_out(nearkin):
+    Path("t.csv").write_text("c,kind\n" + "1.0,a\n2.0,b\n3.0,b\n4.0,a\n" * 10)
+    nearkin("fit t.csv -t kind --categorical c -o model")
+    nearkin("predict model t.csv -o t.xlsx")
+    table = pl.read_csv(nearkin("predict model t.xlsx")[1].encode())
+    assert table["predicted_2"].to_list() == table["kind"].to_list()
+    Path("new.csv").write_text("c\n" + "one\n" * 20)
+    assert "knows no value of 'c'" in nearkin("predict model new.csv")[2]

@@ -1,6 +1,8 @@
 import dask
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from dask.callbacks import Callback
 from sklearn.datasets import make_blobs
@@ -90,3 +92,9 @@ def test_graph_methods_take_the_result():
             with pytest.warns(UserWarning, match="No label reaches"):
                 assert (model.fit(lists, y).transduction_ == truth)[truth < 2].mean() > 0.97
         assert model.predict(neighbors(rows, [[0, 0], [4, 4]], 8)).tolist() == [0, 1]
+
+
+def test_frames_are_matched_by_name():
+    frame = dd.from_pandas(pd.DataFrame(X, columns=list("abcde")), 3)
+    with dask.config.set(scheduler="sync"):
+        assert_same(computed(neighbors(frame, frame[list("edcba")])), NeighborIndex(X).query(X))

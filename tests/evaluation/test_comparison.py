@@ -100,6 +100,7 @@ def test_results_depend_on_neither_the_workers_nor_the_other_sets(tmp_path):
         ({"methods": ["forrest"]}, "did you mean forest"),
         ({"methods": ["SVC(C=print(1))"]}, "Cannot make"),
         ({"methods": ["KNNRegressor"]}, "not a classifier"),
+        ({"methods": ["SelfTrainingClassifier"]}, "lacks the estimator"),
         ({"folds": 1}, "at least 2"),
         ({"noise": 5}, "noise must be"),
         ({"hidden": 1}, "hidden must be"),
@@ -108,3 +109,17 @@ def test_results_depend_on_neither_the_workers_nor_the_other_sets(tmp_path):
 def test_refusals(settings, message):
     with pytest.raises(ValueError, match=message):
         compare(SETS, **settings)
+
+
+def test_the_labels_spelling_changes_no_draw():
+    X, y = SETS["iris"]
+    first, second = (
+        compare((X, names[y]), "1nn", noise=0.2, hidden=0.3, **QUICK)
+        for names in (np.array(list("abc")), np.array(list("zxy")))
+    )
+    assert first.folds["accuracy"].equals(second.folds["accuracy"])
+
+
+def test_a_pandas_index_is_not_the_last_column(tmp_path):
+    load_iris(as_frame=True).frame.sample(frac=1, random_state=0).to_parquet(tmp_path / "t.parquet")
+    assert compare(tmp_path, "1nn", **QUICK).table["accuracy"][0] > 0.9

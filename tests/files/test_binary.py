@@ -23,7 +23,7 @@ def test_labels_in_a_second_array_and_named_fields(tmp_path):
     np.save(tmp_path / "x.npy", X)
     np.save(labels := tmp_path / "y.npy", np.array(list("abab")))
     assert read_table(tmp_path / "x.npy", target=str(labels))[:, -1].to_list() == list("abab")
-    np.save(labels, np.array([(1.5, "a")], [("size", "f8"), ("kind", "U1")]))
+    np.save(labels, np.array([(1.5, "a")], [("size", "f8"), ("kind", "S1")]))
     assert read_table(labels).rows(named=True) == [{"size": 1.5, "kind": "a"}]
     with pytest.raises(ValueError, match="a label for each of 4 rows"):
         read_table(tmp_path / "x.npy", target=str(labels))

@@ -1,4 +1,5 @@
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 
 import openpyxl
 import polars as pl
@@ -100,3 +101,22 @@ def test_what_a_workbook_cannot_hold_is_refused(tmp_path, monkeypatch):
 def test_other_formats_are_not_faked(name, tmp_path):
     with pytest.raises(ValueError, match=name):
         check_format(tmp_path / name)
+
+
+def test_no_digit_is_lost_and_no_mark_guessed(tmp_path):
+    path = copied(tmp_path, "fine,finer\n0.30000000000000004,1234567890123.123456\n", "t.xlsx")
+    assert cells_of(path) == [["fine", 0.1 + 0.2], ["finer", "1234567890123.123456"]]
+    assert cells_of(copied(tmp_path, "a;b\n1;1.234\n", "t.xlsx")) == [["a", 1], ["b", "1.234"]]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_times_and_decimals_mean_the_same_when_read_back(name, tmp_path):
+    moment = pl.Series([datetime(2024, 1, 2, 12)]).dt.replace_time_zone("Europe/Berlin")
+    table = pl.DataFrame(
+        {"at": moment, "long": [timedelta(seconds=90.5)], "time": [time(1, 2)], "x": [Decimal("12345678901234.123456")]}
+    )
+    table.write_parquet(tmp_path / "in.parquet")
+    write_table((sheet := read_sheet(tmp_path / "in.parquet")).cells, tmp_path / name, sheet)
+    again = read_sheet(tmp_path / name)
+    assert again.typed().row(0)[:3] == (datetime(2024, 1, 2, 11), *sheet.typed().row(0)[1:3])
+    assert again.cells["x"][0] == "12345678901234.123456"

@@ -1,5 +1,6 @@
 """What a command takes from its files: columns, vectors, and the names of rows."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
@@ -60,11 +61,25 @@ def features_for(schema: Schema, sheet: Sheet) -> pl.DataFrame:
     wanted = {name: "category" if kind == "text" else kind for name, kind in kinds.items() if kind != "identifier"}
     columns = {column.name: column for column in sheet.features_as(wanted)}
     for column, known in schema.categories.items():
-        # Each format has its own spelling of a truth value.
-        truths = {cell.lower(): cell for cell in known if isinstance(cell, str)}
-        if truths and len(truths) == len(known) and set(truths) <= {"true", "false"}:
-            columns[names[column]] = columns[names[column]].str.to_lowercase().replace(truths)
+        if kinds[name := names[column]] == "category":
+            columns[name] = _respelled(columns[name], known)
     return pl.DataFrame([*columns.values(), *(pl.Series(name, np.zeros(sheet.cells.height)) for name in unused)])
+
+
+def _respelled(cells: pl.Series, known: list[Any]) -> pl.Series:
+    """Formats differ in how they spell a number or a truth value: 1 and 1.0, TRUE and true."""
+
+    def meaning(cell: str) -> str:
+        if re.fullmatch(r"-?\d+\.\d+", cell):
+            return cell.rstrip("0").removesuffix(".")
+        return cell.lower() if cell.lower() in ("true", "false") else cell
+
+    words, distinct = {cell for cell in known if isinstance(cell, str)}, cells.drop_nulls().unique().to_list()
+    meanings = {meaning(cell): cell for cell in sorted(words)}
+    matches = {cell: meanings[meaning(cell)] for cell in distinct if cell not in words and meaning(cell) in meanings}
+    if words and not matches and words.isdisjoint(distinct) and cells.count() >= 20:
+        held_warnings.append(f"The model knows no value of {cells.name!r}; it learned such as {min(words)!r}.")
+    return cells.replace(matches) if matches else cells
 
 
 def open_vectors(path: Path) -> Array:

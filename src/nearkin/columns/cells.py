@@ -15,6 +15,7 @@ _GAP_IN_VALUES = r"(?i)^(\?|#?n/?a|n\.a\.|<na>|[+-]?nan|nat|null|none|missing|\\
 _SPREADSHEET_ERROR = r"^(#[A-Z/0]+[!?]|#{3,}|Err:\d+)$"
 _WITH_UNIT = rf"^(-?[$€£¥] ?({NUMBER})|({NUMBER}) ?([$€£¥%]|[°µ]?[A-Za-z]{{1,3}}))$"
 _LEADING_ZERO = "^0[0-9]+$"
+TIME_OF_DAY = "%H:%M:%S%.f"
 _SAMPLE = 2000
 Role = Literal["feature", "target", "unknown"]
 _MOST_CODES = 30  # More distinct whole numbers than this are measurements, not category codes.
@@ -27,6 +28,8 @@ def as_text(cells: pl.Series) -> pl.Series:
         raise CellError(pl.Series(cells.name, [str(cells[:1].to_list()[0])]), pl.Series([True]), problem)
     if cells.dtype.is_float():  # whole numbers with a gap among them are often stored as floats
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    if cells.dtype == pl.Time:
+        return cells.dt.to_string(TIME_OF_DAY)
     if cells.dtype == pl.Duration:
         return as_text(cells.dt.total_seconds(fractional=True))
     return cells.cast(pl.String).replace("", None)

@@ -33,6 +33,10 @@ def neighbors(X: Any, Q: Any = None, k: int = 5, metric: Any = "euclidean") -> t
     of at most Dask's ``array.chunk-size``, and no task gets them all. Compute both results in one call, as in
     ``dask.compute(*neighbors(X))``, or hand the pair to a graph method.
     """
+    if hasattr(X, "columns") and hasattr(Q, "columns"):  # frames are matched by name
+        if set(X.columns) != set(Q.columns):
+            raise ValueError(f"Q has the columns {list(Q.columns)}, but X has {list(X.columns)}.")
+        Q = Q[list(X.columns)]
     k, name, X, own = checked_count(k, "k"), metric_name(metric), _as_rows(X, "X"), Q is None
     if name in ("edit", "precomputed"):
         raise ValueError(f"metric={name!r} is for one machine: use NeighborIndex.")

@@ -15,7 +15,7 @@ from joblib.parallel import get_active_backend
 
 from nearkin.columns.cells import is_measured
 from nearkin.columns.intake import as_table
-from nearkin.columns.targets import UNLABELLED, encode_labels
+from nearkin.columns.targets import UNLABELLED, encode_labels, renumbered
 from nearkin.evaluation.contenders import USUAL, named_methods
 from nearkin.evaluation.folds import dealt_folds
 from nearkin.evaluation.significance import Ranking, rank_methods
@@ -146,6 +146,8 @@ def _trials(X: Any, y: Any, folds: int, repeats: int, seed: int) -> Any:
     classes, codes = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
     if len(labelled := np.flatnonzero(codes != UNLABELLED)) < folds or len(classes) < 2:
         raise ValueError(f"It needs 2 classes and {folds} labelled rows, but has {len(classes)} and {len(labelled)}.")
+    positions, codes[labelled] = renumbered(codes[labelled])  # so that no draw depends on the labels' spelling
+    classes = classes[positions]
     random = np.random.default_rng(seed)  # anew for each set, whose folds then don't depend on the other sets
     for _ in range(repeats):
         for fold in dealt_folds(codes[labelled], len(labelled), folds, random):
@@ -179,7 +181,8 @@ def _sources(datasets: Any, target: str | None) -> dict[str, Callable[[], tuple[
 
 def classified_rows(sheet: Sheet, target: str | None, left_out: Any = (), codes: Any = ()) -> tuple[Any, Any]:
     """`Sheet.inputs`, and the labels."""
-    target = sheet.find_target(target or sheet.grid.target or sheet.cells.columns[-1])
+    named = [name for name in sheet.cells.columns if name not in sheet.unnamed] or sheet.cells.columns
+    target = sheet.find_target(target or sheet.grid.target or named[-1])
     if is_measured(sheet.target(target), sure=True):
         raise ValueError(f"{sheet.path}: column {target!r} holds measurements, not classes; give --target")
     return sheet.inputs([target, *sheet.unnamed, *left_out], codes), sheet.labels(target)

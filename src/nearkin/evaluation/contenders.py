@@ -43,9 +43,16 @@ def named_methods(methods: Any) -> dict[str, Any]:
     if not found:
         raise ValueError("There is no method to compare.")
     for name, method in found.items():
-        if not (hasattr(method, "__sklearn_tags__") and not isinstance(method, type) and is_classifier(method)):
-            raise ValueError(f"The method {name!r} is not a classifier.")
+        if not _classifies(method):
+            raise ValueError(f"The method {name!r} is not a classifier, or lacks the estimator that it wraps.")
     return found
+
+
+def _classifies(method: Any) -> bool:
+    try:
+        return bool(is_classifier(method))
+    except (AttributeError, TypeError):
+        return False
 
 
 def _built(spelling: str) -> Any:

@@ -9,5 +9,6 @@ def dealt_folds(classes: Array | None, n_rows: int, n_folds: int, random: np.ran
     """Dealing the rows out class by class stratifies, however rare a class is."""
     order = random.permutation(n_rows)
     if classes is not None:
-        order = order[np.argsort(np.unique(classes, return_inverse=True)[1][order], kind="stable")]
+        _, firsts, codes = np.unique(classes, return_index=True, return_inverse=True)
+        order = order[np.argsort(firsts[codes[order]], kind="stable")]  # not by the labels' spelling
     return [order[fold::n_folds] for fold in range(n_folds)]

@@ -60,14 +60,19 @@ def open_array(path: Path, data: bytes | None = None) -> Array:
 
 def array_grid(path: Path, array: Array, target: str | None, rows: slice = slice(0, None)) -> Grid:
     """A plain array's columns go by position. A target such as y.npy is a second array, of labels."""
-    if array.ndim not in ((1,) if array.dtype.names else (1, 2)) or array.dtype.kind not in "biufUMV" or not array.size:
+    if (
+        array.ndim not in ((1,) if array.dtype.names else (1, 2))
+        or array.dtype.kind not in "biufSUMV"
+        or not array.size
+    ):
         raise ValueError(f"{path}: expected a table of rows, but found {array.dtype} of shape {array.shape}")
     part = np.array(array[rows], array.dtype.newbyteorder("="))
     if not part.dtype.names:
         part = part.reshape(len(part), -1)
         require_narrow(path, part.shape[1])
     names = list(part.dtype.names or column_names(path, "", [""] * part.shape[1]))
-    grid = _grid(path, pl.from_numpy(part, names, orient="row"), rows.start)
+    cells = pl.from_numpy(part, names, orient="row").with_columns(pl.col(pl.Binary).cast(pl.String, strict=False))
+    grid = _grid(path, cells, rows.start)
     if not (target and target.lower().endswith(".npy")):
         return grid
     if (labels := open_array(Path(target))).shape not in ((len(array),), (len(array), 1)):

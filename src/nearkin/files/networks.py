@@ -14,8 +14,14 @@ _END_NAMES = (("source", "target"), ("from", "to"), ("src", "dst"))
 _WEIGHT_NAMES = ("weight", "weights")
 
 
+def _ids(sheet: Sheet, name: str) -> pl.Series:
+    """A column of whole numbers may have been saved as 1.0, 2.0, where another has 1, 2."""
+    ids = sheet.labels(name)
+    return ids.str.strip_suffix(".0") if ids.str.contains(r"^\d+\.0$").all() else ids
+
+
 def node_ids(nodes: Sheet, id_column: str) -> pl.Series:
-    ids = nodes.labels(id_column)
+    ids = _ids(nodes, id_column)
     if len(faults := (ids.is_null() | ~ids.is_first_distinct()).arg_true()):
         row = faults[0]
         fault = "has no id" if ids[row] is None else f"repeats the id {ids[row]!r}"
@@ -38,10 +44,12 @@ def read_adjacency(edges: Sheet, ids: pl.Series) -> Any:
     """A repeated edge keeps its largest weight."""
     (by_name, ends), positions = _columns(edges, ids), []
     for name in ends:
-        cells = edges.labels(name)
+        cells = _ids(edges, name)
+        if cells.has_nulls():
+            raise edges.error_at(cells.is_null().arg_true()[0], f": column {name!r} is empty; an edge needs two ends")
         positions.append(cells.replace_strict(ids, np.arange(len(ids)), default=None, return_dtype=pl.Int32))
         if len(strangers := positions[-1].is_null().arg_true()):
-            problem = f": no node has {cells[strangers[0]] or ''!r} in column {ids.name!r}; add it, or give --id"
+            problem = f": no node has {cells[strangers[0]]!r} in column {ids.name!r}; add it, or give --id"
             raise edges.error_at(strangers[0], problem)
     links = pl.DataFrame({"start": positions[0], "end": positions[1], "weight": _weights(edges, by_name, ends)})
     starts, stops, weights = links.group_by("start", "end").max().get_columns()
@@ -50,7 +58,7 @@ def read_adjacency(edges: Sheet, ids: pl.Series) -> Any:
 
 def nodes_of(edges: Sheet) -> Sheet:
     """A table of the ids that the edges name, in the order of their first mention."""
-    ends = pl.DataFrame([edges.labels(name) for name in _columns(edges, pl.Series([], dtype=pl.String))[1]])
+    ends = pl.DataFrame([_ids(edges, name) for name in _columns(edges, pl.Series([], dtype=pl.String))[1]])
     ids = ends.select(id=pl.concat_list(pl.all()).explode()).drop_nulls().unique(maintain_order=True)
     return Sheet(edges.path, Grid(ids, row_numbers(len(ids))), Hints())
 

@@ -6,10 +6,19 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
+from nearkin.columns.numbers import Notation
 from nearkin.files.sheets import Sheet
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_575, 16_384, 32_767  # Excel's
 _EXACT = 10**15  # a spreadsheet keeps 15 digits
+_TOO_FINE = "[1-9]([.,]?[0-9]){17}"  # more digits than a float has
+
+
+class _Exact(float):
+    """XlsxWriter formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(float(self)).removesuffix(".0")
 
 
 class _Numbers(NamedTuple):
@@ -21,11 +30,13 @@ class _Numbers(NamedTuple):
 
 def _number_columns(table: pl.LazyFrame, origin: Sheet | None) -> dict[str, _Numbers]:
     """Not those with leading zeros, long digit strings, or 1.1 beside 1.10, nor those that the input stored as text."""
-    mark = (origin and (origin.notation.stated or origin.notation.seen)) or "."
+    notation = origin.notation if origin else Notation()
+    mark = "." if notation.trusts_points else notation.stated or notation.seen  # None while 1.234 could be either
     kept = origin.grid.texts if origin else frozenset()
     schema = enumerate(table.collect_schema().items())  # by position, since a name may be a wildcard
     names = {name: pl.nth(at) for at, (name, dtype) in schema if dtype == pl.String and name not in kept}
-    plain = rf"^-?(0|[1-9][0-9]{{0,14}})([{mark}][0-9]{{1,20}})?([eE][+-][0-9]{{1,2}})?$"
+    fraction = f"([{mark}][0-9]{{1,20}})?" if mark else ""
+    plain = rf"^-?(0|[1-9][0-9]{{0,14}}){fraction}([eE][+-][0-9]{{1,2}})?$"
     facts = []
     for name, cells in names.items():
         is_plain = cells.str.contains(plain)
@@ -34,7 +45,7 @@ def _number_columns(table: pl.LazyFrame, origin: Sheet | None) -> dict[str, _Num
         found = pl.struct(
             some=is_plain.any(),
             all=is_plain.all(),
-            lossy=(cells.str.contains(r"^[-+]?[0-9.,]+$") & ~is_plain).any(),
+            lossy=(cells.str.contains(r"^[-+]?[0-9.,]+$") & ~is_plain).any() | numbers.str.contains(_TOO_FINE).any(),
             whole=~numbers.str.contains("[.,eE]").any(),
             padded=numbers.str.contains("[.,][0-9]+0$").any(),
             fewest=decimals.min(),
@@ -71,7 +82,7 @@ def write_workbook(table: pl.DataFrame, origin: Sheet | None, file: BinaryIO) ->
     import xlsxwriter
 
     numbers = _number_columns(table.lazy(), origin)
-    with xlsxwriter.Workbook(file, {"in_memory": True, "use_zip64": True, "remove_timezone": True}) as book:
+    with xlsxwriter.Workbook(file, {"in_memory": True, "use_zip64": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})  # Equal tables give equal files.
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
@@ -85,7 +96,7 @@ def write_workbook(table: pl.DataFrame, origin: Sheet | None, file: BinaryIO) ->
             _write_text(sheet, 0, place, column.name, bold)
             for row, (value, word) in enumerate(zip(values.to_list(), words.to_list(), strict=True), start=1):
                 if value is not None:
-                    write(row, place, value, style)
+                    write(row, place, _Exact(value) if isinstance(value, float) else value, style)
                 elif word is not None:
                     _write_text(sheet, row, place, word, None)
 
@@ -107,10 +118,16 @@ def _native(table: pl.DataFrame, column: pl.Series, numbers: _Numbers | None, sh
     if column.dtype.is_numeric():
         values = column.cast(pl.String).cast(pl.Float64)  # by way of text, so that a float32 0.1 stays 0.1
         is_exact = values.is_finite() if column.dtype.is_float() else (values.abs() < _EXACT).all()
+        if column.dtype.is_decimal() and column.cast(pl.String).str.strip_chars_end("0").str.contains(_TOO_FINE).any():
+            is_exact = False
         values = pl.select(pl.when(is_exact).then(values)).to_series()
         return values, sheet.write_number, "0" * column.dtype.is_integer()
     if column.dtype == pl.Time:
         return column, sheet.write_datetime, "hh:mm:ss"
-    if column.dtype in (pl.Date, pl.Datetime) and (column.dt.year() > 1900).all():
+    if (
+        column.dtype in (pl.Date, pl.Datetime)
+        and not getattr(column.dtype, "time_zone", None)
+        and (column.dt.year() > 1900).all()
+    ):
         return column, sheet.write_datetime, "yyyy-mm-dd" + " hh:mm:ss" * (column.dtype != pl.Date)
     return column.clear(len(column)), None, ""

@@ -7,12 +7,14 @@ import os
 import shutil
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from types import TracebackType
 from typing import Any, BinaryIO, Self
 
 import polars as pl
 
+from nearkin.columns.cells import TIME_OF_DAY, as_text
 from nearkin.files.atomic import replacing, scratch_folder
 from nearkin.files.formats import SUFFIXES, suffix_of
 from nearkin.files.sheets import Sheet
@@ -48,18 +50,17 @@ def print_utf8(text: str) -> None:
 
 def flattened(table: pl.DataFrame) -> pl.DataFrame:
     """With the types that only Parquet has as text."""
-    return table.with_columns(
-        pl.Series(
-            column.name,
-            [
-                cell if cell is None else json.dumps(cell, default=str) if column.dtype.is_nested() else str(cell)
-                for cell in column.to_list()
-            ],
-            pl.String,
-        )
-        for column in table
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object)
-    )
+
+    def spelled(column: pl.Series) -> pl.Series:
+        if column.dtype == pl.Duration:
+            return as_text(column)
+        spell: Any = partial(json.dumps, default=str) if column.dtype.is_nested() else str
+        return pl.Series(column.name, [None if cell is None else spell(cell) for cell in column.to_list()], pl.String)
+
+    odd = [
+        column for column in table if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object)
+    ]
+    return table.with_columns(map(spelled, odd))
 
 
 class TableWriter:
@@ -93,7 +94,7 @@ class TableWriter:
             table = pl.DataFrame([table.get_column(name, default=blank.alias(name)) for name in self._columns])
         self._rows += len(table)
         if self._path is None:
-            print_utf8(flattened(table).write_csv(include_header=is_first))
+            print_utf8(flattened(table).write_csv(include_header=is_first, time_format=TIME_OF_DAY))
         elif is_appendable(self._path):
             self._append(self._path, flattened(table), is_first and not self._continued)
         else:
@@ -109,11 +110,11 @@ class TableWriter:
         if suffix_of(path) in _SVMLIGHT:
             style = {"separator": " ", "include_header": False, "quote_style": "never"}
         if path.suffix.lower() == ".gz":
-            table.write_csv(plain := io.BytesIO(), **style)
+            table.write_csv(plain := io.BytesIO(), time_format=TIME_OF_DAY, **style)
             self._file.write(gzip.compress(plain.getbuffer(), 6, mtime=0))  # No time: equal tables give equal files.
         else:
             self._file.flush()
-            table.write_csv(self._file, **style)
+            table.write_csv(self._file, time_format=TIME_OF_DAY, **style)
         self._file.flush()
         self.size = os.fstat(self._file.fileno()).st_size
 
