@@ -56,24 +56,27 @@ def sets(options):
 
 
 def run(options, threads=2):
-    header("time (recall)", "best peer / ours", "ours", "ours, exact", "pynndescent", "faiss HNSW")
+    header("time (recall)", "best peer / ours", "ours", "pynndescent", "faiss HNSW")
     for name, X in sets(options):
         NeighborIndex(X[:30_000], recall=RECALL).query(k=K)  # compiles
-        start = time.perf_counter()
-        truth = NeighborIndex(X, n_jobs=threads).query(k=K)[1]
-        exact = time.perf_counter() - start
+        truth = NeighborIndex(X).query(X[::20], K + 1)[1][:, 1:]
 
         def recall(found, truth=truth):
-            return (truth[::10, :, None] == found[::10, None, :]).any(axis=2).mean()
+            return (truth[:, :, None] == found[::20, None, :]).any(axis=2).mean()
 
         start = time.perf_counter()
         found = (index := NeighborIndex(X, n_jobs=threads, recall=RECALL)).query(k=K)[1]
-        ours, peers = time.perf_counter() - start, []
+        ours, peers, best = time.perf_counter() - start, [], np.inf
         for peer in (descent, hnsw):
             for seconds, lists in peer(X, threads):
-                if (last := (seconds, recall(lists)))[1] >= RECALL:
+                reached = recall(lists)
+                if reached >= RECALL or seconds > best:  # more effort could not win
                     break
-            peers.append(last)
-        cells = [f"{seconds:.1f} s ({reached:.3f})" for seconds, reached in peers]
-        own = f"{ours:.2f} s ({recall(found):.3f}; said {index.measured_recall:.3f})"
-        row(name, f"**{min(peers)[0] / ours:.1f}**", own, f"{exact:.1f} s", *cells)
+            best = min(best, seconds if reached >= RECALL else np.inf)
+            peers.append(f"{seconds:.1f} s ({reached:.3f})")
+        row(
+            name,
+            f"**{best / ours:.1f}**",
+            f"{ours:.2f} s ({recall(found):.3f}; said {index.measured_recall:.3f})",
+            *peers,
+        )

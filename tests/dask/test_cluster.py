@@ -2,6 +2,7 @@
 
 import os
 
+import dask
 import dask.array as da
 import joblib
 import numpy as np
@@ -54,6 +55,8 @@ def test_a_worker_that_dies_midway_changes_nothing(client, tmp_path):
 
     client.register_plugin(Fatal())
     queries = np.random.default_rng(1).normal(size=(60_000, 12)).astype(np.float32)
-    found = client.gather(client.compute(list(neighbors(da.from_array(X, 500), da.from_array(queries, 5000), 4))))
+    with dask.config.set({"array.chunk-size": "250kB"}):  # twelve blocks
+        lists = neighbors(da.from_array(X, 500), da.from_array(queries, 5000), 4)
+    found = client.gather(client.compute(list(lists)))
     assert (tmp_path / "killed").exists()
     assert all(map(np.array_equal, found, NeighborIndex(X).query(queries, 4)))

@@ -36,6 +36,11 @@ def test_it_equals_the_local_search(metric, chunks, size):
         assert_same(computed(neighbors(lazy, da.from_array(Q, 32), 7, metric)), index.query(Q, 7))
 
 
+@pytest.mark.parametrize("count", [2, 3, 5])
+def test_shards_of_a_row_or_two(count):
+    assert_same(computed(neighbors(X[:count], k=count - 1)), NeighborIndex(X[:count]).query(k=count - 1))
+
+
 def test_mahalanobis_uses_the_covariance_of_all_rows():
     rows = RANDOM.normal(size=(200, 3)) * np.linspace(1, 9, 200)[:, None]
     found, expected = (
@@ -48,7 +53,11 @@ def test_mahalanobis_uses_the_covariance_of_all_rows():
 def test_it_is_lazy_and_no_task_gets_all_rows(monkeypatch):
     met, query = [], search._query
     monkeypatch.setattr(
-        search, "_query", lambda index, rows, *rest: met.append(len(index) + len(rows)) or query(index, rows, *rest)
+        search,
+        "_query",
+        lambda index, rows, *rest: (
+            met.append(len(index) + (0 if rows is None else len(rows))) or query(index, rows, *rest)
+        ),
     )
     with Callback(start=lambda _: met.append("ran")):
         lists = neighbors(da.from_array(X, 10), metric="heom")

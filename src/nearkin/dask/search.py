@@ -1,5 +1,6 @@
 """The exact search over shards of rows. Every block of queries meets every shard, and the lists are merged."""
 
+from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
@@ -17,12 +18,11 @@ from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count
 from nearkin.runtime.threads import thread_count
 from nearkin.search.index import NeighborIndex, require_enough
-from nearkin.search.lists import without_self
 from nearkin.search.metrics import Metric, centre_and_units, fit_metric, metric_name, takes_mixed, whitening_of
 from nearkin.search.spaces import read_rows
 from nearkin.search.spaces.dense import DenseRows, DenseSpace
 
-_MERGED_AT_ONCE, _CHAINED = 8, 4
+_MERGED_AT_ONCE, _CHAINED = 8, 5
 Lists = tuple[Array, Array]
 
 
@@ -49,24 +49,33 @@ def neighbors(X: Any, Q: Any = None, k: int = 5, metric: Any = "euclidean") -> t
     # Few large tasks, since the scheduler copies an index to wherever many small ones would wait less.
     abreast = -(-_threads() // shards.numblocks[0])
     wanted = min(fitting, -(-len(queries) // max(abreast, 4 if own else 1)) or 1)
-    queries, measure = _regrouped(shards if own else queries, wanted), _fitted(shards, metric, name)
+    queries, measure = (
+        _regrouped(shards, wanted, False) if own else _regrouped(queries, wanted),
+        _fitted(shards, metric, name),
+    )
 
-    indexes = [(dask.delayed(_index)(rows, measure), first) for rows, first in _blocks(shards)]
+    indexes, firsts = (
+        [dask.delayed(_index)(rows, measure) for rows, _ in _blocks(shards)],
+        [0, *accumulate(shards.chunks[0])],
+    )
+    within = [dask.delayed(_query)(index, None, k, first, None) for index, first in zip(indexes, firsts, strict=False)]
+    turns: list[list[Any]] = [[lists if own else None for lists in within] for _ in range(abreast)]
     tables: tuple[list[Any], list[Any]] = [], []
-    latest: dict[int, list[Any]] = {}
     for number, ((block, start), size) in enumerate(zip(_blocks(queries), queries.chunks[0], strict=True)):
-        # A shard takes blocks in turn, or its worker would fetch them all at once. Short chains are cheap to redo.
-        turns = latest[number % abreast] if number // abreast % _CHAINED else [None] * len(indexes)
-        lists = latest[number % abreast] = [
-            dask.delayed(_query)(index, block, k + own, first, turn)
-            for (index, first), turn in zip(indexes, turns, strict=True)
-        ]
-        while len(lists) > _MERGED_AT_ONCE:
+        lists, home, before = [], bisect_right(firsts, start) - 1 if own else None, turns[number % abreast]
+        for at, index in enumerate(indexes):
+            if at == home:
+                lists.append(dask.delayed(_rows_of)(within[at], start - firsts[at], size))
+                continue
+            # A shard takes blocks in turn, or its worker would fetch them all at once. Short chains are cheap to redo.
+            turn = before[at] if (number // abreast + 1) % _CHAINED else None
+            before[at] = dask.delayed(_query)(index, block, k, firsts[at], turn)
+            lists.append(before[at])
+        while len(lists) > 1:
             groups = (lists[at : at + _MERGED_AT_ONCE] for at in range(0, len(lists), _MERGED_AT_ONCE))
-            lists = [dask.delayed(_merged)(group, k + own) for group in groups]
-        merged = dask.delayed(_merged)(lists, k + own, start if own else None)
+            lists = [dask.delayed(_merged)(group, k) for group in groups]
         for part, dtype in enumerate((np.float64, np.intp)):
-            tables[part].append(da.from_delayed(merged[part], (size, k), dtype))
+            tables[part].append(da.from_delayed(lists[0][part], (size, k), dtype))
     return da.concatenate(tables[0]), da.concatenate(tables[1])
 
 
@@ -86,13 +95,14 @@ def _as_rows(X: Any, name: str) -> Any:
     return X[:, :].compute_chunk_sizes() if np.isnan(X.shape).any() else X
 
 
-def _regrouped(X: Any, most: int) -> Any:
+def _regrouped(X: Any, most: int, joins: bool = True) -> Any:
     """Whole rows in chunks of at most this many. Chunks are joined rather than cut anew, which moves less."""
     sizes = [0]
     for size in X.chunks[0]:
         count = -(-size // most)
         for piece in (size * (at + 1) // count - size * at // count for at in range(count)):
-            sizes[-1:] = [sizes[-1] + piece] if sizes[-1] + piece <= most else [sizes[-1], piece]
+            fits = sizes[-1] + piece <= most and (joins or not sizes[-1])
+            sizes[-1:] = [sizes[-1] + piece] if fits else [sizes[-1], piece]
     return X.rechunk((tuple(sizes), -1))
 
 
@@ -149,13 +159,18 @@ def _weight(index: NeighborIndex) -> int:
 
 
 def _query(index: NeighborIndex, queries: Any, k: int, first: int, _after: Lists | None) -> Lists:
-    distances, rows = index.query(queries, min(k, len(index)))
+    if not (k := min(k, len(index) - (queries is None))):
+        return np.empty((1, 0)), np.empty((1, 0), np.intp)  # a shard of one row, against the others in it
+    distances, rows = index.query(queries, k)
     return distances, rows + first
 
 
-def _merged(lists: list[Lists], k: int, own_from: int | None = None) -> Lists:
+def _rows_of(lists: Lists, start: int, count: int) -> Lists:
+    return lists[0][start : start + count], lists[1][start : start + count]
+
+
+def _merged(lists: list[Lists], k: int) -> Lists:
     """The lists come in the order of their shards, so a stable sort leaves ties in the order of the rows."""
     distances, rows = (np.hstack(parts) for parts in zip(*lists, strict=True))
     order = np.argsort(distances, axis=1, kind="stable")[:, :k]
-    distances, rows = np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)
-    return (distances, rows) if own_from is None else without_self(distances, rows, own_from + np.arange(len(rows)))
+    return np.take_along_axis(distances, order, 1), np.take_along_axis(rows, order, 1)

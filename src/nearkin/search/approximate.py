@@ -84,14 +84,14 @@ class ApproximateSearch(Search):
         return [result for own in map_threads(answer, [*chunks(imaged, size), *rest], threads) for result in own]
 
     def _cells(self, threads: int) -> tuple[Cells, Sifting]:
-        """Also a sample of the points as queries. The centres have not seen those, as they have not seen new rows."""
+        """Also a sample of the points as queries, with its share of those that shaped a centre and so probe less."""
         if self._built is None:
             own = self._exact.sifting(None, threads)[0]
             (image, ids, imaged), coding = own.arranged, own.sieve.imaging.coding
             assert coding and isinstance(image, Products)
             order, size = np.random.default_rng(self._seed).permutation(imaged), _sample_size(imaged)
-            cells = build_cells(coding, image, ids[:imaged], order[size:], threads)
-            self._built = cells, own.among(np.sort(order[:size]))
+            cells = build_cells(coding, image, ids[:imaged], order, threads)
+            self._built = cells, own.among(np.sort(order[evenly_spaced(imaged, size)]))
         return self._built
 
     def _probe(
