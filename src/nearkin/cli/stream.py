@@ -90,7 +90,7 @@ def _new(
 ) -> Any:
     model = getattr(nearkin, _NAMES[method or Learner.ADAPTIVE])()
     if state and hasattr(model, "estimator"):
-        raise ValueError(f"--state holds only data, and {method} has scikit-learn's models: pickle it from Python")
+        raise ValueError(f"--state holds only data, and {method} keeps other models: pickle it from Python")
     if hasattr(model, "metric"):
         model.set_params(**distance_settings(metric, scale, "euclidean" if embedded else "heom"))
     elif metric or scale:

@@ -140,7 +140,9 @@ class ApproximateSearch(Search):
             )
             return np.maximum(found - truth.own, 0) / (truth.k - truth.own), pairs
 
-        shares, pairs = zip(*map_threads(check, chunks(len(truth.kths), -(-len(truth.kths) // threads)), threads), strict=True)
+        shares, pairs = zip(
+            *map_threads(check, chunks(len(truth.kths), -(-len(truth.kths) // threads)), threads), strict=True
+        )
         return np.concatenate(shares), sum(pairs) / len(truth.kths)
 
     def _calibrated(self, truth: _Truth, threads: int) -> _Verdict:

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_share
+from nearkin.stream.bayes import NaiveBayes
 from nearkin.stream.committees import MajorityEngine, QualityEngine, WeightedEngine
 from nearkin.stream.estimator import StreamClassifier
 
@@ -105,7 +103,7 @@ class DWM(_Ensemble):
 
     def _new_engine(self) -> MajorityEngine:
         return MajorityEngine(
-            **self._settings(make_pipeline(StandardScaler(), GaussianNB(var_smoothing=1e-3))),
+            **self._settings(NaiveBayes()),
             beta=checked_share(self.beta, "beta", "(]"),
             theta=checked_share(self.theta, "theta"),
             window=checked_count(self.window, "window"),
