@@ -6,7 +6,6 @@ from common import header, row
 
 from nearkin import compare
 
-# The fifteen public tables nearest to those on which KAOG was published.
 TABLES = (
     "iris wine glass ecoli yeast teaching-assistant zoo image-segmentation balance vowel libras hayes-roth "
     "wine-quality-red heart-statlog sonar"

@@ -17,13 +17,18 @@ _holding = threading.Event()
 caught: list[int] = []
 
 
+def _interrupt(number: int, _: object) -> None:
+    caught.append(number)
+    raise KeyboardInterrupt
+
+
 def end_promptly() -> None:
     """For the life of the process. Python runs handlers between bytecodes only, and a kernel may take minutes."""
     listener, teller = socket.socketpair()
     teller.setblocking(False)
     signal.set_wakeup_fd(teller.fileno())
     if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, _interrupt)
 
     def next_signal() -> int:
         while (number := listener.recv(1)[0]) not in _SIGNALS:
