@@ -9,7 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from nearkin.columns import Kind
-from nearkin.columns.sources import Source, is_gap, is_sparse, require_cells, require_width
+from nearkin.columns.sources import Source, column_title, is_gap, is_sparse, require_cells, require_width
 from nearkin.runtime.arrays import Array
 
 UNSEEN = -1  # the code of a category that the first table didn't have
@@ -42,7 +42,7 @@ class Schema:
         )
 
     def title(self, column: int) -> str:
-        return f"column {self.names[column]!r}" if self.names else f"column {column}"
+        return column_title(self.names, column)
 
     def order_in(self, names: tuple[str, ...] | None) -> list[int] | None:
         """Where these columns stand in a table with those names; None if they stand as they did."""

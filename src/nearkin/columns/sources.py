@@ -42,6 +42,10 @@ def require_width(found: int, expected: int, owner: str) -> None:
         raise ValueError(f"X has {found} features, but {owner} is expecting {expected} features as input.")
 
 
+def column_title(names: tuple[str, ...] | None, column: int) -> str:
+    return f"column {names[column]!r}" if names else f"column {column}"
+
+
 def as_floats(values: Array) -> Array:
     """C-ordered floats: float32 if that loses nothing, else float64."""
     dtype: type[np.floating] = np.float32 if np.can_cast(values.dtype, np.float32) else np.float64
@@ -81,7 +85,7 @@ class Source:
         self._array, self.shape = array, array.shape
 
     def title(self, column: int) -> str:
-        return f"column {self.names[column]!r}" if self.names else f"column {column}"
+        return column_title(self.names, column)
 
     def all_numbers(self) -> Array | None:
         """The whole table as floats, if its types say that it holds only numbers. May be the user's own array."""

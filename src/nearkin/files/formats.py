@@ -5,7 +5,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 OPENING = 1 << 16  # bytes
-_UNREAD = {
+UNREAD = {
     **dict.fromkeys((".feather", ".arrow"), "Arrow files"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON files"),
     **dict.fromkeys((".zip", ".bz2", ".xz", ".zst", ".npz"), "archives other than gzip"),
@@ -32,7 +32,8 @@ _MAGIC = {
     b"PK\x03\x04": Format.WORKBOOK,
     b"\xd0\xcf\x11\xe0": Format.WORKBOOK,
 }
-_NAMED = {".arff": Format.ARFF, **dict.fromkeys((".svmlight", ".libsvm", ".svm"), Format.SVMLIGHT)}
+SVMLIGHT_SUFFIXES = (".svmlight", ".libsvm", ".svm")
+_NAMED = {".arff": Format.ARFF, **dict.fromkeys(SVMLIGHT_SUFFIXES, Format.SVMLIGHT)}
 _DELIMITED = (".csv", ".tsv")
 SUFFIXES = (*_DELIMITED, *_NAMED, ".txt", ".dat", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pq", ".npy")
 
@@ -43,8 +44,8 @@ def suffix_of(path: Path) -> str:
 
 
 def format_of(path: Path, opening: bytes) -> Format:
-    if (suffix := suffix_of(path)) in _UNREAD:
-        raise ValueError(f"{path}: {_UNREAD[suffix]} are not supported; use CSV, xlsx or Parquet")
+    if (suffix := suffix_of(path)) in UNREAD:
+        raise ValueError(f"{path}: {UNREAD[suffix]} are not supported; use CSV, xlsx or Parquet")
     for magic, found in _MAGIC.items():
         if opening.startswith(magic) and not (found is Format.PARQUET and opening[4:5] not in b"\x15"):
             return found

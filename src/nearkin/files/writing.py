@@ -16,14 +16,11 @@ import polars as pl
 
 from nearkin.columns.cells import TIME_OF_DAY, as_text
 from nearkin.files.atomic import replacing, scratch_folder
-from nearkin.files.formats import SUFFIXES, suffix_of
+from nearkin.files.formats import SUFFIXES, SVMLIGHT_SUFFIXES, UNREAD, suffix_of
 from nearkin.files.sheets import Sheet
 
 _TYPED = (".xlsx", ".parquet", ".pq")
-_SVMLIGHT = (".svmlight", ".libsvm", ".svm")
-_UNWRITTEN = {*SUFFIXES, ".json", ".jsonl", ".feather", ".arrow", ".zip", ".npz", ".bz2", ".xz", ".zst"}.difference(
-    _TYPED, (".csv", ".tsv", ".txt", ".dat")
-)
+_UNWRITTEN = {*SUFFIXES, *UNREAD} - {*_TYPED, ".csv", ".tsv", ".txt", ".dat"}
 
 
 def check_format(path: Path | None, sparse_rows: bool = False) -> None:
@@ -31,7 +28,7 @@ def check_format(path: Path | None, sparse_rows: bool = False) -> None:
     suffix = suffix_of(path) if path else ""
     if path and suffix in _TYPED and path.suffix.lower() == ".gz":
         raise ValueError(f"{path}: {suffix} files are compressed already; leave out .gz")
-    if suffix in _UNWRITTEN and not (sparse_rows and suffix in _SVMLIGHT):
+    if suffix in _UNWRITTEN and not (sparse_rows and suffix in SVMLIGHT_SUFFIXES):
         raise ValueError(f"{path}: writing {suffix} is not supported; name it .csv, .tsv, .xlsx or .parquet")
 
 
@@ -107,7 +104,7 @@ class TableWriter:
                 with open(path, "rb") as earlier:
                     shutil.copyfileobj(earlier, self._file)
         style: dict[str, Any] = {"separator": "\t" if suffix_of(path) == ".tsv" else ",", "include_header": header}
-        if suffix_of(path) in _SVMLIGHT:
+        if suffix_of(path) in SVMLIGHT_SUFFIXES:
             style = {"separator": " ", "include_header": False, "quote_style": "never"}
         if path.suffix.lower() == ".gz":
             table.write_csv(plain := io.BytesIO(), time_format=TIME_OF_DAY, **style)
