@@ -59,3 +59,14 @@ def test_memory_does_not_grow_with_the_width():
 def test_bad_sparse_input_is_named(value, metric, message):
     with pytest.raises(ValueError, match=message):
         NeighborIndex(sparse.csr_array([[1, 0], [0, value]]), metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine"])
+def test_narrow_full_rows_take_the_tree_and_give_the_same_bits(metric, monkeypatch):
+    X = sparse.random_array((3000, 8), density=0.4, format="csr", rng=0)
+    index = NeighborIndex(X, metric)
+    monkeypatch.setattr("nearkin.search.spaces.sparse._NARROW", 0)
+    posted = NeighborIndex(X, metric)
+    assert type(index.search) is not type(posted.search)
+    for queries in (None, X[:50] * 1.5):
+        assert all(map(np.array_equal, index.query(queries, 6), posted.query(queries, 6)))

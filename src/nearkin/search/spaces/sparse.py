@@ -10,11 +10,19 @@ from nearkin.columns.sources import require_width
 from nearkin.runtime.arrays import Array, is_array
 from nearkin.search import postings
 from nearkin.search.batches import Search, all_pairs
+from nearkin.search.dense import DenseSearch
 from nearkin.search.metrics import metric_name
 from nearkin.search.spaces.base import Space, checked_weights
+from nearkin.search.spaces.dense import plain_space
 from nearkin.search.sparse import FINISHES, SparseSearch, compressed
 
 _LONGEST = 1e60  # within it, the product of two squared lengths stays within float64
+_NARROW = 100
+
+
+class _NarrowSearch(DenseSearch):
+    def sifting(self, queries: Any, threads: int) -> Any:
+        return super().sifting(None if queries is None else queries.toarray(), threads)
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,9 @@ class SparseSpace(Space):
         return np.flatnonzero(~(lengths <= _LONGEST) | vanishing)
 
     def search(self, points: Any, threads: int) -> Search:
+        # Few columns that are mostly filled take little more room in full, and there a tree gives the same bits sooner.
+        if points.shape[0] >= 2048 and self.width <= _NARROW and points.shape[0] * self.width <= 4 * points.nnz:
+            return _NarrowSearch(plain_space(self.name, self.width).metric, points.toarray(), threads)
         return SparseSearch(self.name, points)
 
     def table(self, queries: Any, points: Any, rows: Array) -> Array:
