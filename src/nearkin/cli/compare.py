@@ -50,7 +50,7 @@ def compare(
     from nearkin.cli.progress import stage
     from nearkin.cli.standings import Standings
     from nearkin.evaluation.comparison import classified_rows, named_files
-    from nearkin.evaluation.contenders import USUAL
+    from nearkin.evaluation.contenders import usual_methods
     from nearkin.files.tables import read_sheet
 
     levels = [_share(word, "--noise") for words in noise or ["0"] for word in words.split(",")]
@@ -58,7 +58,7 @@ def compare(
     names = [
         name.strip() for words in methods or () for name in re.findall(r"(?:[^,(]|\((?:[^()]|\([^()]*\))*\)?)+", words)
     ]
-    names = names or [*USUAL, *["labeler"] * (share > 0)]
+    names = names or usual_methods(share)
     if control not in (None, *names):
         raise ValueError(f"--control must be one of the methods: {', '.join(names)}")
     paths, overviews = named_files(files), dict[str, str]()

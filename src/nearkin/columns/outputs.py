@@ -9,6 +9,11 @@ from nearkin.columns.sources import is_sparse
 from nearkin.runtime.arrays import Array
 
 
+def count_rows(data: Any) -> int:
+    """Sparse matrices have no length, and lists no shape."""
+    return int(data.shape[0]) if hasattr(data, "shape") else len(data)
+
+
 def take_rows(data: Any, rows: Array, square: bool = False, renumber: bool = False) -> Any:
     """These rows of a table or a column; if ``square``, also these columns. pandas keeps its index unless told."""
     if is_sparse(data):

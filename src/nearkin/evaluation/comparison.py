@@ -15,8 +15,9 @@ from joblib.parallel import get_active_backend
 
 from nearkin.columns.cells import is_measured
 from nearkin.columns.intake import as_table
+from nearkin.columns.outputs import count_rows
 from nearkin.columns.targets import UNLABELLED, encode_labels, renumbered
-from nearkin.evaluation.contenders import USUAL, named_methods
+from nearkin.evaluation.contenders import named_methods, usual_methods
 from nearkin.evaluation.folds import dealt_folds
 from nearkin.evaluation.significance import Ranking, rank_methods
 from nearkin.evaluation.trials import Trial, one_line, run_trial
@@ -109,7 +110,7 @@ def compare(
     levels = dict.fromkeys(checked_share(share, "noise") for share in ([noise] if isinstance(noise, Real) else noise))
     if checked_count(folds, "folds") < 2 or not levels:
         raise ValueError("folds must be at least 2." if levels else "noise must list at least one share.")
-    contenders = named_methods([*USUAL, *["labeler"] * (hidden > 0)] if methods is None else methods)
+    contenders = named_methods(usual_methods(hidden) if methods is None else methods)
     if "dataset" in contenders:
         raise ValueError("A method cannot be named 'dataset'.")
     seed, sources = int(generator(random_state).integers(2**31)), _sources(datasets, target)
@@ -143,7 +144,7 @@ def compare(
 
 def _trials(X: Any, y: Any, folds: int, repeats: int, seed: int) -> Any:
     X = as_table(X)
-    classes, codes = encode_labels(y, X.shape[0] if hasattr(X, "shape") else len(X))
+    classes, codes = encode_labels(y, count_rows(X))
     if len(labelled := np.flatnonzero(codes != UNLABELLED)) < folds or len(classes) < 2:
         raise ValueError(f"It needs 2 classes and {folds} labelled rows, but has {len(classes)} and {len(labelled)}.")
     positions, codes[labelled] = renumbered(codes[labelled])  # so that no draw depends on the labels' spelling

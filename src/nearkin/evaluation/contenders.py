@@ -25,7 +25,12 @@ BUILT_IN = {
     "labeler": "AutoLabeler",
     "particles": "ParticleCompetition",
 }
-USUAL = ("auto", "kaog", "1nn", "weighted-knn", "tree", "svm", "forest")
+_USUAL = ("auto", "kaog", "1nn", "weighted-knn", "tree", "svm", "forest")
+
+
+def usual_methods(hidden: float) -> list[str]:
+    """Compared when none are named. The labeler joins when a share of the labels is hidden."""
+    return [*_USUAL, "labeler"] if hidden > 0 else list(_USUAL)
 
 
 def named_methods(methods: Any) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nearkin.columns.outputs import take_rows
+from nearkin.columns.outputs import count_rows, take_rows
 from nearkin.columns.targets import UNLABELLED, as_label_array, encode_labels
 from nearkin.runtime.arrays import Array
 from nearkin.runtime.checks import checked_count, checked_share
@@ -53,7 +53,7 @@ def prequential(
     >>> prequential(AdaptiveKNN(), [[0], [9], [1], [8]], ["a", "b", "a", "b"]).predictions.tolist()
     [None, 'a', 'a', 'b']
     """
-    count = X.shape[0] if hasattr(X, "shape") else len(X)
+    count = count_rows(X)
     schedule = Schedule(checked_count(batch_size, "batch_size"), delay and checked_count(delay, "delay, unless 0,"))
     (classes, truths), labels = encode_labels(y, count), as_label_array(y, count)
     shown = (generator(random_state).random(count) >= checked_share(hidden, "hidden")) & (truths != UNLABELLED)

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 
 from nearkin.columns.flattening import fit_flattening
 from nearkin.columns.intake import as_table
-from nearkin.columns.outputs import take_rows
+from nearkin.columns.outputs import count_rows, take_rows
 from nearkin.columns.scaling import Scaling, share_a_unit
 from nearkin.graph.networks import read_links
 from nearkin.runtime.arrays import Array, evenly_spaced
@@ -32,7 +32,7 @@ class Plane(NamedTuple):
 def plane_of(X: Any, network: bool = False, wanted: Any = ()) -> Plane:
     """The ``wanted`` rows are drawn besides the sample."""
     X = read_links(X) if network else as_table(X)
-    count = X.shape[0] if hasattr(X, "shape") else len(X)
+    count = count_rows(X)
     wanted = np.asarray(wanted, np.int64)
     rows = np.union1d(evenly_spaced(count, _MOST_DRAWN), wanted[evenly_spaced(len(wanted), _MOST_DRAWN // 4)])
     if network:

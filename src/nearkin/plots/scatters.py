@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from nearkin.columns.outputs import like_table, take_rows
+from nearkin.columns.outputs import count_rows, like_table, take_rows
 from nearkin.columns.targets import UNLABELLED, NoLabelError, as_label_array, encode_labels, numeric_targets
 from nearkin.plots.planes import Plane, plane_of
 from nearkin.plots.style import GREY, INK, PALETTE, add_legend, axes_or_new, colours_of, plain, swatch
@@ -66,7 +66,7 @@ def _dots(ax: Any, xy: Array, colours: Array, size: Any, **style: Any) -> None:
 
 
 def _plane_for(X: Any, fitted: int, network: bool = False, wanted: Any = ()) -> Plane:
-    if (count := X.shape[0] if hasattr(X, "shape") else len(X)) != fitted:
+    if (count := count_rows(X)) != fitted:
         raise ValueError(f"X has {count:,} rows, but the model was fitted on {fitted:,}: pass the same rows.")
     return plane_of(X, network, wanted)
 
